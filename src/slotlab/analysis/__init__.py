@@ -1,0 +1,1 @@
+"""Pure functions from Recordings and networks to labelled results."""

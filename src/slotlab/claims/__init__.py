@@ -1,0 +1,1 @@
+"""The papers' claims, as checks on a study's results."""

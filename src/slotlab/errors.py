@@ -1,0 +1,15 @@
+"""The error that bad input raises."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something that the user gave cannot be used. The message names it and says what to do."""
+
+
+def suggest(given: str, valid: Iterable[str]) -> str:
+    """A sentence with the nearest valid spelling or, where none is near, all of them."""
+    names = list(valid)
+    near = difflib.get_close_matches(given.lower(), names, n=1)
+    return f"Did you mean {near[0]!r}?" if near else f"Choose from: {', '.join(names)}."

@@ -1,0 +1,1 @@
+"""Recurrent networks: their weights, simulation and files."""

@@ -1,0 +1,42 @@
+"""The [network] settings."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from slotlab.settings import Settings
+
+MAX_HIDDEN = 2048
+
+
+class NetworkSettings(Settings):
+    """What a network to be trained is like. The defaults are those of the paper's Network 1."""
+
+    section = "network"
+
+    hidden: int = Field(400, ge=1, le=MAX_HIDDEN)
+    activation: Literal["relu", "tanh"] = "relu"
+    output: Literal["identity", "scaled-tanh"] = "identity"
+    noise: float = Field(0.1, ge=0)
+    init: Literal["orthogonal", "kaiming"] = "orthogonal"
+    alpha: float = Field(1.0, gt=0, le=1)
+
+
+class Dynamics(Settings):
+    """What, besides its weights, decides how a network runs. Linear units can be run but not trained."""
+
+    section = "network"
+
+    activation: Literal["relu", "tanh", "linear"]
+    output: Literal["identity", "scaled-tanh"]
+    noise: float = Field(0.1, ge=0)
+    alpha: float = Field(1.0, gt=0, le=1)
+
+    @property
+    def sigma(self) -> float:
+        """The noise that is added at each step.
+
+        A leaky linear unit, h = (1 - alpha) h + alpha sigma xi, has variance alpha sigma^2 / (2 - alpha).
+        This scaling holds its standard deviation at `noise`, whatever the time step.
+        """
+        return self.noise * ((2 - self.alpha) / self.alpha) ** 0.5

@@ -1,0 +1,1 @@
+"""Events and Recordings: what every analysis reads."""

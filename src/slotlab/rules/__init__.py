@@ -1,0 +1,1 @@
+"""Rule discovery with a one-shot sequence memory."""

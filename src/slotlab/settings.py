@@ -1,0 +1,51 @@
+"""The base of every group of settings: immutable, checked, and with errors that a user can act on."""
+
+import reprlib
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from slotlab.errors import InputError, suggest
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    section: ClassVar[str]  # the table of a study file that holds these keys
+
+    def __init__(self, /, **keys: Any) -> None:
+        try:
+            super().__init__(**keys)
+        except ValidationError as error:
+            raise InputError(self._explain(error.errors()[0])) from None
+
+    @classmethod
+    def _explain(cls, problem: Any) -> str:
+        reason = problem["msg"].removeprefix("Value error, ")
+        if not problem["loc"]:
+            return reason
+        key = str(problem["loc"][0])
+        if problem["type"] == "extra_forbidden":
+            return f"Unknown key '{cls.section}.{key}'. {suggest(key, cls.model_fields)}"
+        if problem["type"] == "missing":
+            return f"{cls.section}.{key} is missing. Give it a value."
+        reason = reason.replace("Input should", "it must").replace("valid tuple", "list, such as [1, 2]")
+        return f"{cls.section}.{key} = {reprlib.repr(problem['input'])} is not allowed: {reason}."
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_truth_and_numbers_apart(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        for key, value in keys.items():
+            field = cls.model_fields.get(key)
+            if field and isinstance(value, bool | np.bool_) and field.annotation is not bool:
+                raise ValueError(f"{cls.section}.{key} cannot be true or false. Give it a number or a name.")
+        return keys
+
+    def replace(self, **keys: Any) -> Self:
+        """A checked copy with some keys changed."""
+        return type(self)(**{**dict(self), **keys})
+
+    def as_table(self) -> dict[str, Any]:
+        """The keys as plain values, the way a study file holds them."""
+        return self.model_dump(mode="json", exclude_none=True)

@@ -1,0 +1,1 @@
+"""What compiled code is written with: a vector type, its mathematics, and noise."""

@@ -1,0 +1,146 @@
+"""A block: BLOCK numbers that compiled code holds in vector registers and treats as one value.
+
+Blocks take `+ - * /` (floats) or `+ ^ & | << >>` (unsigned integers), with a scalar on either side.
+In LLVM a block is an array of native vectors; as one long vector the same code is several times slower.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from slotlab.simd.target import LANES, VECTORS, X86
+
+Block = Any  # what annotations call a value of BlockType, which exists in compiled code only
+
+F32 = ir.VectorType(ir.FloatType(), LANES)
+U32 = ir.VectorType(ir.IntType(32), LANES)
+
+
+class BlockType(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"block({dtype})")
+
+
+floats, integers = BlockType(types.float32), BlockType(types.uint32)
+
+
+@register_model(BlockType)
+class _BlockModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: BlockType) -> None:
+        super().__init__(manager, kind, ir.ArrayType(F32 if kind == floats else U32, VECTORS))
+
+
+def split(builder: Any, block: Any) -> list[Any]:
+    return [builder.extract_value(block, i) for i in range(VECTORS)]
+
+
+def join(builder: Any, vectors: list[Any]) -> Any:
+    return cgutils.pack_array(builder, vectors)
+
+
+def call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
+    """Emit a call of the LLVM intrinsic `name`."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments, **options)
+
+
+def _vectors(context: Any, builder: Any, value: Any, given: Any, kind: BlockType) -> list[Any]:
+    """The native vectors of a block, or of a scalar copied into every lane."""
+    if isinstance(given, BlockType):
+        return split(builder, value)
+    blank = ir.Constant(F32 if kind == floats else U32, ir.Undefined)
+    first = builder.insert_element(blank, context.cast(builder, value, given, kind.dtype), cgutils.int32_t(0))
+    return [builder.shuffle_vector(first, blank, ir.Constant(U32, None))] * VECTORS
+
+
+def lanewise(kind: BlockType, emit: Callable[..., Any], arity: int, result: BlockType | None = None) -> Any:
+    """A compiled function of `arity` blocks or scalars, from `emit(builder, *native vectors)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        operands = [_vectors(context, builder, *pair, kind) for pair in zip(values, signature.args)]
+        return join(builder, [emit(builder, *vectors) for vectors in zip(*operands)])
+
+    out = result or kind
+    typers = {
+        1: lambda _, a: (out(a), generate),
+        2: lambda _, a, b: (out(a, b), generate),
+        4: lambda _, a, b, c, d: (out(a, b, c, d), generate),
+    }
+    return intrinsic(typers[arity])
+
+
+def _define(kind: BlockType, name: str, emit: Callable[..., Any]) -> None:
+    function = lanewise(kind, emit, 2)
+
+    def choose(a, b):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202 (must match the lambda)
+        return (lambda a, b: function(a, b)) if kind in (a, b) else None
+
+    for spelling in (f"__{name}__", f"__i{name}__"):
+        overload(getattr(operator, spelling), jit_options={"forceinline": True})(choose)
+
+
+# "contract" lets a * b + c become one instruction; nothing is reordered.
+_define(floats, "add", lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_define(floats, "sub", lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
+_define(floats, "mul", lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
+_define(floats, "truediv", ir.IRBuilder.fdiv)
+_define(integers, "add", ir.IRBuilder.add)
+_define(integers, "xor", ir.IRBuilder.xor)
+_define(integers, "and", ir.IRBuilder.and_)
+_define(integers, "or", ir.IRBuilder.or_)
+_define(integers, "lshift", ir.IRBuilder.shl)
+_define(integers, "rshift", ir.IRBuilder.lshr)
+
+full = lanewise(floats, lambda _, a: a, 1)
+full_integers = lanewise(integers, lambda _, a: a, 1)
+sqrt = lanewise(floats, lambda builder, a: call(builder, f"llvm.sqrt.v{LANES}f32", F32, a), 1)
+# if_less(a, b, c, d) is c where a < b, else d. A NaN in a or b gives d.
+if_less = lanewise(floats, lambda builder, a, b, c, d: builder.select(builder.fcmp_ordered("<", a, b), c, d), 4)
+to_bits = lanewise(floats, lambda builder, a: builder.bitcast(a, U32), 1, integers)
+from_bits = lanewise(integers, lambda builder, a: builder.bitcast(a, F32), 1, floats)
+from_signed = lanewise(integers, lambda builder, a: builder.sitofp(a, F32), 1, floats)
+
+
+@intrinsic
+def lane_numbers(_: Any) -> Any:
+    """0, 1, ..., BLOCK - 1."""
+    vectors = [ir.Constant(U32, list(range(i * LANES, (i + 1) * LANES))) for i in range(VECTORS)]
+    return integers(), lambda context, builder, signature, values: join(builder, vectors)
+
+
+@intrinsic
+def nonzero(_: Any, block: Any) -> Any:
+    """A mask with bit i set where lane i is not zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        mask = ir.Constant(ir.IntType(64), 0)
+        for i, vector in enumerate(split(builder, values[0])):
+            lanes = builder.fcmp_unordered("!=", vector, ir.Constant(F32, None))
+            bits = builder.zext(builder.bitcast(lanes, ir.IntType(LANES)), mask.type)
+            mask = builder.or_(mask, builder.shl(bits, mask.type(i * LANES)))
+        return mask
+
+    return types.int64(block), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, mask: Any) -> Any:
+    """The place of the lowest set bit of a mask that has one."""
+    return types.int64(types.int64), lambda _, builder, signature, values: builder.cttz(values[0], cgutils.true_bit)
+
+
+def _rough_inverse_sqrt(builder: Any, a: Any) -> Any:
+    if LANES == 16:
+        return call(builder, "llvm.x86.avx512.rsqrt14.ps.512", F32, a, a, ir.IntType(16)(-1))
+    if X86:
+        return call(builder, "llvm.x86.avx.rsqrt.ps.256" if LANES == 8 else "llvm.x86.sse.rsqrt.ps", F32, a)
+    return builder.fdiv(ir.Constant(F32, [1.0] * LANES), call(builder, f"llvm.sqrt.v{LANES}f32", F32, a))
+
+
+rough_inverse_sqrt = lanewise(floats, _rough_inverse_sqrt, 1)  # right to 11 bits or more

@@ -1,0 +1,48 @@
+"""Elementary functions of blocks, from their series, to about float32's last digit."""
+
+import math
+
+from slotlab.simd.block import Block, from_bits, from_signed, if_less, rough_inverse_sqrt, to_bits
+from slotlab.simd.target import inlined
+
+_LN2 = math.log(2)
+_ROUND = 1.5 * 2**23  # adding this leaves the nearest integer in a float's lowest bits
+_SQRT_HALF_BITS = 0x3F3504F3
+
+
+@inlined
+def tanh(x: Block) -> Block:
+    """1 - 2 / (exp(2x) + 1), where exp(2x) = 2^n exp(r) with |r| <= ln(2) / 2."""
+    x = if_less(x, -10.0, -10.0, if_less(10.0, x, 10.0, x))
+    shifted = x * (2 / _LN2) + _ROUND
+    r = (x + x) - (shifted - _ROUND) * _LN2
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
+    return 1 - 2 / (series * from_bits((to_bits(shifted) + 127) << 23) + 1)
+
+
+@inlined
+def twice_sqrt(x: Block) -> Block:
+    """2 sqrt(x) for x > 0, by one Newton step, which leaves the processor's divider free."""
+    inverse = rough_inverse_sqrt(x)
+    root = x * inverse
+    return root * (3 - root * inverse)
+
+
+@inlined
+def log(x: Block) -> Block:
+    """n ln(2) + 2 artanh((m - 1) / (m + 1)), where x = 2^n m > 0 and m lies within a factor sqrt(2) of 1."""
+    bits = to_bits(x) + (0x3F800000 - _SQRT_HALF_BITS)
+    n = from_signed(bits >> 23) - 127
+    m = from_bits((bits & 0x007FFFFF) + _SQRT_HALF_BITS)
+    s = (m - 1) / (m + 1)
+    z = s * s
+    return n * _LN2 + s * (2 + z * (2 / 3 + z * (2 / 5 + z * (2 / 7))))
+
+
+@inlined
+def cos_sin(x: Block) -> tuple[Block, Block]:
+    """Cosine and sine for |x| <= pi / 2."""
+    z = x * x
+    cos = 1 + z * (-1 / 2 + z * (1 / 24 + z * (-1 / 720 + z * (1 / 40320 + z * (-1 / 3628800)))))
+    sin = 1 + z * (-1 / 6 + z * (1 / 120 + z * (-1 / 5040 + z * (1 / 362880 + z * (-1 / 39916800)))))
+    return cos, x * sin

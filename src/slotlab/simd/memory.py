@@ -1,0 +1,116 @@
+"""Moving blocks between registers and C-contiguous 2-D float32 arrays. Nothing is bounds-checked."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from slotlab.simd.block import F32, call, floats, join, split
+from slotlab.simd.target import BLOCK, LANES, VECTORS
+
+_MATRIX = types.Array(types.float32, 2, "C")
+_INDICES = types.Array(types.intp, 1, "C")
+_INDEX = types.intp
+
+
+def blocks_for(count: int) -> int:
+    return -(-count // BLOCK)
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Float32 zeros that start on a cache line."""
+    size = int(np.prod(shape))
+    spare = np.zeros(size + 16, np.float32)
+    start = -spare.ctypes.data % 64 // 4
+    return spare[start : start + size].reshape(shape)
+
+
+def _address(context: Any, builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    array = context.make_array(_MATRIX)(context, builder, matrix)
+    start = builder.gep(array.data, [builder.mul(row, builder.extract_value(array.shape, 1))])
+    return builder.gep(start, [column])
+
+
+def _vector_address(context: Any, builder: Any, matrix: Any, row: Any, block: Any, vector: Any) -> Any:
+    start = _address(context, builder, matrix, row, builder.mul(block, block.type(BLOCK)))
+    return builder.gep(builder.bitcast(start, F32.as_pointer()), [vector])
+
+
+def _block_addresses(context: Any, builder: Any, matrix: Any, row: Any, block: Any) -> list[Any]:
+    return [_vector_address(context, builder, matrix, row, block, row.type(i)) for i in range(VECTORS)]
+
+
+def _picks(context: Any, builder: Any, indices: Any, start: Any) -> list[Any]:
+    data = context.make_array(_INDICES)(context, builder, indices).data
+    return [builder.load(builder.gep(data, [builder.add(start, start.type(i))])) for i in range(VECTORS)]
+
+
+@intrinsic
+def load(_: Any, matrix: Any, row: Any, block: Any) -> Any:
+    """matrix[row, block * BLOCK : (block + 1) * BLOCK]"""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return join(builder, [builder.load(at, align=4) for at in _block_addresses(context, builder, *values)])
+
+    return floats(_MATRIX, _INDEX, _INDEX), generate
+
+
+@intrinsic
+def store(_: Any, matrix: Any, row: Any, block: Any, value: Any) -> Any:
+    """matrix[row, block * BLOCK : (block + 1) * BLOCK] = value"""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        for at, vector in zip(_block_addresses(context, builder, *values[:3]), split(builder, values[3])):
+            builder.store(vector, at, align=4)
+
+    return types.none(_MATRIX, _INDEX, _INDEX, floats), generate
+
+
+@intrinsic
+def at(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """matrix[row, column], without Python's test for negative indices."""
+    return types.float32(_MATRIX, _INDEX, _INDEX), lambda context, builder, _, values: builder.load(
+        _address(context, builder, *values)
+    )
+
+
+# The next three compute VECTORS dot products side by side, one in each native vector of a block.
+
+
+@intrinsic
+def load_across(_: Any, matrix: Any, row: Any, blocks: Any, start: Any, vector: Any) -> Any:
+    """Native vector number `vector` of each of the blocks `blocks[start : start + VECTORS]` of a row."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        matrix, row, blocks, start, vector = values
+        picks = _picks(context, builder, blocks, start)
+        addresses = [_vector_address(context, builder, matrix, row, block, vector) for block in picks]
+        return join(builder, [builder.load(address, align=4) for address in addresses])
+
+    return floats(_MATRIX, _INDEX, _INDICES, _INDEX, _INDEX), generate
+
+
+@intrinsic
+def load_repeated(_: Any, matrix: Any, row: Any, block: Any, vector: Any) -> Any:
+    """Native vector number `vector` of one block, VECTORS times."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return join(builder, [builder.load(_vector_address(context, builder, *values), align=4)] * VECTORS)
+
+    return floats(_MATRIX, _INDEX, _INDEX, _INDEX), generate
+
+
+@intrinsic
+def add_sums(_: Any, matrix: Any, row: Any, columns: Any, start: Any, value: Any) -> Any:
+    """Add the sum of native vector i of `value` to matrix[row, columns[start + i]]."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        matrix, row, columns, start, value = values
+        for column, vector in zip(_picks(context, builder, columns, start), split(builder, value)):
+            address = _address(context, builder, matrix, row, column)
+            name = f"llvm.vector.reduce.fadd.v{LANES}f32"
+            total = call(builder, name, F32.element, builder.load(address), vector, fastmath=["reassoc"])
+            builder.store(total, address)
+
+    return types.none(_MATRIX, _INDEX, _INDICES, _INDEX, floats), generate

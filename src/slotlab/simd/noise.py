@@ -1,0 +1,81 @@
+"""Gaussian noise as a pure function of (key, trial, step, neuron), so that any run can be repeated.
+
+The bits come from Threefry-2x32 with 13 rounds (Salmon et al., "Parallel random numbers: as easy as
+1, 2, 3"); the Box-Muller transform turns each pair of words into the noise of two successive steps.
+"""
+
+import math
+
+import numpy as np
+
+from slotlab.simd.block import Block, from_bits, from_signed, full_integers, lane_numbers, sqrt, to_bits
+from slotlab.simd.functions import cos_sin, log
+from slotlab.simd.memory import aligned_zeros, blocks_for, store
+from slotlab.simd.target import BLOCK, compiled, entry_point, inlined
+
+# The first counter word holds the neuron in its low bits and the pair of steps above them.
+_NEURON_BITS = 14
+MAX_NEURONS = 2**_NEURON_BITS - BLOCK
+MAX_STEPS = 2 ** (33 - _NEURON_BITS)
+
+
+def noise_key(seed: np.random.SeedSequence) -> np.ndarray:
+    return seed.generate_state(2, np.uint32)
+
+
+@inlined
+def _round(x: Block, y: Block, turn: int) -> tuple[Block, Block]:
+    x += y
+    return x, ((y << turn) | (y >> (32 - turn))) ^ x
+
+
+@inlined
+def _four_rounds(x: Block, y: Block, turns: tuple[int, int, int, int]) -> tuple[Block, Block]:
+    x, y = _round(x, y, turns[0])
+    x, y = _round(x, y, turns[1])
+    x, y = _round(x, y, turns[2])
+    return _round(x, y, turns[3])
+
+
+@inlined
+def threefry(key: np.ndarray, x: Block, y: Block) -> tuple[Block, Block]:
+    a, b = np.int64(key[0]), np.int64(key[1])
+    c = a ^ b ^ 0x1BD11BDA
+    x, y = _four_rounds(x + a, y + b, (13, 15, 26, 6))
+    x, y = _four_rounds(x + b, y + (c + 1), (17, 29, 16, 24))
+    x, y = _four_rounds(x + c, y + (a + 2), (13, 15, 26, 6))
+    return _round(x + a, y + (b + 3), 17)
+
+
+@inlined
+def _normal_pair(key: np.ndarray, trial: int, pair: int, block: int, sigma: float) -> tuple[Block, Block]:
+    x, y = threefry(key, lane_numbers() + ((pair << _NEURON_BITS) + block * BLOCK), full_integers(trial))
+    radius = sqrt(log((from_signed(x >> 1) + 0.5) * 2.0**-31) * -2.0) * sigma
+    # y gives an angle in the right half of the circle; the bit of x not used above picks the half.
+    radius = from_bits(to_bits(radius) ^ (x << 31))
+    cos, sin = cos_sin(from_signed(y) * (math.pi * 2.0**-32))
+    return radius * cos, radius * sin
+
+
+@compiled
+def fill(out: np.ndarray, first: int, steps: int, key: np.ndarray, trial: int, sigma: float) -> None:
+    """Write a trial's noise to the rows from `first` on. An odd number of steps is rounded up."""
+    for pair in range((steps + 1) // 2):
+        for block in range(out.shape[1] // BLOCK):
+            even, odd = _normal_pair(key, trial, pair, block, sigma)
+            store(out, first + 2 * pair, block, even)
+            store(out, first + 2 * pair + 1, block, odd)
+
+
+@entry_point
+def _fill_trials(out: np.ndarray, rows: int, key: np.ndarray, first_trial: int, sigma: float) -> None:
+    for trial in range(out.shape[0] // rows):
+        fill(out, trial * rows, rows, key, first_trial + trial, sigma)
+
+
+def normal(key: np.ndarray, trials: range, steps: int, neurons: int, sigma: float) -> np.ndarray:
+    """The noise (trial, step, neuron) of consecutive trials: the numbers that the training kernel draws."""
+    rows = steps + steps % 2
+    out = aligned_zeros(len(trials) * rows, blocks_for(neurons) * BLOCK)
+    _fill_trials(out, rows, key, trials.start, float(sigma))
+    return out.reshape(len(trials), rows, -1)[:, :steps, :neurons]

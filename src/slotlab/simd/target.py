@@ -1,0 +1,53 @@
+"""The processor that Numba compiles for, and how compiled functions are declared."""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.registry import cpu_target
+
+# Read from Numba, not from the host, so that NUMBA_CPU_NAME and NUMBA_CPU_FEATURES are obeyed.
+_TRIPLE, CPU_NAME, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
+FEATURES = frozenset(flag[1:] for flag in _FEATURES.split(",") if flag.startswith("+"))
+X86 = _TRIPLE.startswith("x86_64")
+
+LANES = 16 if "avx512f" in FEATURES else 8 if "avx" in FEATURES else 4
+# Two blocks of accumulators fit in 16 registers, and a block's lanes fit in a 64-bit mask.
+VECTORS = min(5, 64 // LANES)
+BLOCK = VECTORS * LANES
+
+# Without Numba's runtime nothing can be allocated and no array is reference-counted.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+_INNER = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile `function` into its callers, so that blocks stay in registers across the call."""
+    return numba.njit(function, forceinline=True, **_INNER)
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """Compile `function` for use by other compiled code."""
+    return numba.njit(function, **_INNER)
+
+
+def entry_point(function: Callable[..., Any]) -> Any:
+    """Compile `function` for calls from Python with one signature, and cache it on disk.
+
+    Numba's cache notices changes to the function's own file only, and processes that add different
+    entries to one index at once can swap them. So each version of the sources, on each processor, gets
+    cache files of its own, by name.
+    """
+    function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename).parent)
+    return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+
+
+@functools.cache
+def _fingerprint(folder: Path) -> str:
+    digest = hashlib.sha256(f"{_TRIPLE} {CPU_NAME} {_FEATURES}".encode())
+    for source in sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:12]

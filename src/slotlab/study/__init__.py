@@ -1,0 +1,1 @@
+"""Studies: populations of networks, trained into a folder."""

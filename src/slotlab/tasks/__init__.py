@@ -1,0 +1,1 @@
+"""Tasks, and the Trials that they make."""

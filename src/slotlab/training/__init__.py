@@ -1,0 +1,1 @@
+"""Training: settings, the loop, a plain reference step and the compiled one."""

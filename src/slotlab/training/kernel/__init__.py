@@ -1,0 +1,1 @@
+"""The compiled training step. `docs/performance.md` explains its design."""

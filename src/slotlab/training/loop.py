@@ -1,0 +1,121 @@
+"""The training loop."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from slotlab.errors import InputError, suggest
+from slotlab.models.initialize import initial_weights
+from slotlab.models.rnn import RNN, History
+from slotlab.models.settings import NetworkSettings
+from slotlab.simd.noise import noise_key
+from slotlab.tasks.kinds import TaskLike, as_task
+from slotlab.tasks.serial_recall import SerialRecall
+from slotlab.tasks.trials import Trials
+from slotlab.training.compiled import CompiledLearner
+from slotlab.training.recipe import Recipe, Stream
+from slotlab.training.settings import TrainingSettings
+
+
+class DivergedError(ArithmeticError):
+    """The loss or the weights stopped being finite numbers."""
+
+
+class Trainer:
+    """A network in training. Each epoch's trials and noise depend on the recipe and the epoch's number alone.
+
+    Attributes:
+        losses: the mean training loss of each epoch so far.
+    """
+
+    def __init__(self, recipe: Recipe, start: RNN | None = None) -> None:
+        self.recipe = recipe
+        self.losses: list[float] = []
+        task, network = recipe.task, recipe.network
+        if start is None:
+            weights = initial_weights(network, *task.widths, self._rng(Stream.WEIGHTS))
+        else:
+            start.check_widths(*task.widths)
+            weights = start.weights
+        self._start = RNN(**weights, **network.model_dump(exclude={"hidden", "init"}), task=task)
+        self.held_out = self._hold_out(start)
+        self.learner = CompiledLearner(self._start, recipe.training)
+
+    @property
+    def epoch(self) -> int:
+        """The number of finished epochs."""
+        return len(self.losses)
+
+    def network(self) -> RNN:
+        """A copy of the network as it is now."""
+        history = History(self.recipe.as_table(), np.array(self.losses, np.float32), self.held_out)
+        return self._start.replace(**self.learner.weights(), history=history)
+
+    def run(self, on_epoch: Callable[["Trainer"], bool | None] | None = None) -> None:
+        """Train up to the recipe's epochs, or until `on_epoch` returns True."""
+        while self.epoch < self.recipe.training.epochs:
+            loss = self.learner.learn(self._trials(), noise_key(self.recipe.stream(Stream.NOISE, self.epoch)))
+            if not (loss <= float(np.finfo(np.float32).max) and self.learner.is_finite()):
+                raise DivergedError(
+                    f"Training diverged in epoch {self.epoch + 1}. Lower learning_rate, or set clip."
+                )
+            self.losses.append(loss)
+            if on_epoch and on_epoch(self) is True:
+                return
+
+    def _rng(self, purpose: Stream) -> np.random.Generator:
+        return np.random.default_rng(self.recipe.stream(purpose, self.epoch))
+
+    def _hold_out(self, start: RNN | None) -> dict[int, np.ndarray]:
+        task = self.recipe.task
+        if not isinstance(task, SerialRecall):
+            return {}
+        held_out = task.hold_out(self._rng(Stream.HELD_OUT))
+        # A network that trains on has seen all but its own held-out sequences, so those stay held out.
+        if start and start.history and isinstance(start.task, SerialRecall) and start.task.values == task.values:
+            held_out = {length: start.history.held_out.get(length, new) for length, new in held_out.items()}
+        return held_out
+
+    def _trials(self) -> Trials:
+        task, training, rng = self.recipe.task, self.recipe.training, self._rng(Stream.TRIALS)
+        if isinstance(task, SerialRecall):
+            return task.sample(rng, training.trials_per_epoch, loss=training.loss, held_out=self.held_out)
+        trials = task.sample(rng, training.trials_per_epoch)
+        task.check_widths(trials, *self._start.widths)
+        return trials
+
+
+def train(
+    task: TaskLike,
+    *,
+    seed: int = 0,
+    start: RNN | None = None,
+    on_epoch: Callable[[Trainer], bool | None] | None = None,
+    **settings: Any,
+) -> RNN:
+    """Train a network with Adam on the compiled kernel.
+
+    Args:
+        task: a `SerialRecall`, or a function from a random generator to `Trials`.
+        seed: with the settings, decides the initial weights, the trials and the noise.
+        start: a network to train on from, with a fresh Adam. Its settings are the defaults, `epochs` aside.
+        on_epoch: called with the `Trainer` after each epoch. Returning True stops the training.
+        **settings: the [network] and [training] keys of a study file, such as `hidden` and `epochs`.
+
+    Raises:
+        DivergedError: if the loss or the weights stop being finite.
+    """
+    known = [*NetworkSettings.model_fields, *TrainingSettings.model_fields]
+    for key in settings.keys() - known:
+        raise InputError(f"train() has no setting {key!r}. {suggest(key, known)}")
+    if start is not None:
+        if settings.get("hidden", start.hidden) != start.hidden:
+            raise InputError(f"hidden = {settings['hidden']}, but start has {start.hidden} neurons. Leave it out.")
+        earlier = dict(start.history.settings["training"]) if start.history else {}
+        earlier.pop("epochs", None)
+        settings = {**earlier, **start.dynamics.as_table(), "hidden": start.hidden, **settings}
+    network = NetworkSettings(**{key: settings.pop(key) for key in NetworkSettings.model_fields if key in settings})
+    trainer = Trainer(Recipe(as_task(task), network, TrainingSettings(**settings), seed), start)
+    trainer.run(on_epoch)
+    return trainer.network()
