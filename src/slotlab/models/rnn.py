@@ -5,11 +5,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
 from slotlab.errors import InputError
+from slotlab.files import write_atomically
+from slotlab.models.dynamics import Intervention, drives, evolve
 from slotlab.models.settings import Dynamics
+from slotlab.models.simulation import Seed, Simulation, draw_key, trials_per_chunk
+from slotlab.recording.recording import Recording
 from slotlab.tasks.kinds import Task, TaskLike, as_task
 from slotlab.tasks.serial_recall import SerialRecall
+from slotlab.tasks.trials import Trials
 
 TENSORS = ("w_rec", "w_in", "b_rec", "w_out", "b_out")
 
@@ -91,6 +97,33 @@ class RNN:
     def widths(self) -> tuple[int, int]:
         """The numbers of inputs and of outputs."""
         return self.w_in.shape[1], len(self.w_out)
+
+    def simulate(
+        self,
+        length: int | None = None,
+        trials: int = 1000,
+        seed: Seed = 0,
+        *,
+        intervene: Intervention | None = None,
+    ) -> Recording:
+        """Run random sequences of the network's task, with its noise. The arguments are `Simulation`'s."""
+        return Simulation(self, length, trials, seed, intervene).record()
+
+    def respond(self, trials: Trials, seed: Seed = 0) -> np.ndarray:
+        """The outputs (trial, time, output) on any trials, with the network's noise."""
+        self.check_widths(trials.inputs.shape[2], trials.targets.shape[2])
+        key, size = draw_key(np.random.default_rng(seed)), trials_per_chunk(trials.inputs.shape[1], self.hidden)
+        outputs = np.empty_like(trials.targets)
+        for start in range(0, len(trials), size):
+            drive = drives(self.weights, self.dynamics, trials.inputs[start : start + size], key, start)
+            outputs[start : start + size] = evolve(self.weights, self.dynamics, drive)
+        return outputs
+
+    def save(self, path: str | Path) -> None:
+        """Write the network as a safetensors file, which `slotlab.load` reads."""
+        from slotlab.models.files import encode  # that module is built on this one
+
+        write_atomically(Path(path), safetensors.numpy.save(*encode(self)))
 
     def replace(self, **changes: Any) -> "RNN":
         """A copy with other weights, dynamics or task, such as `net.replace(noise=0)`."""

@@ -39,6 +39,19 @@ class FunctionTask(Settings):
         task._function = function
         return task
 
+    def inert(self) -> Self:
+        """A copy that will not run. A weights file may name a function, but must not get it called."""
+
+        def refuse(*_: Any, **__: Any) -> Trials:
+            raise InputError(
+                "a weights file names this function, and code is not run on a file's word. "
+                f"If you trust it, add --set task.kind={self.kind} or, in Python, load(path, task=function)."
+            )
+
+        task = self.replace()
+        task._function = refuse
+        return task
+
     def as_table(self) -> dict[str, Any]:
         return {"kind": self.kind, **self.options}
 

@@ -78,10 +78,10 @@ class SerialRecall(Settings):
                 f"Length {both[0]} is in both task.train_lengths and task.test_lengths "
                 f"({list(self.test_lengths)}). Remove it from one of them."
             )
-        self._check_length(self.lengths[-1])
+        self.check_length(self.lengths[-1])
         return self
 
-    def _check_length(self, length: int) -> None:
+    def check_length(self, length: int) -> None:
         if not 1 <= length <= MAX_LENGTH:
             raise InputError(f"A length of {length} is not allowed. Lengths run from 1 to {MAX_LENGTH}.")
         if not self.repeats and length > self.values:
@@ -99,6 +99,11 @@ class SerialRecall(Settings):
     def lengths(self) -> tuple[int, ...]:
         """Every length, trained or tested."""
         return tuple(sorted(self.train_lengths + self.test_lengths))
+
+    @property
+    def angles(self) -> np.ndarray:
+        """The stimulus values, in radians."""
+        return circular.ring(self.values)
 
     @property
     def widths(self) -> tuple[int, int]:
@@ -130,8 +135,14 @@ class SerialRecall(Settings):
         held_out: HeldOut | None = None,
     ) -> Trials:
         """Random trials of one `length`, or of the training lengths mixed, none of them in `held_out`."""
+        return self.present(self.sequences(rng, trials, length=length, held_out=held_out), rng, loss=loss)
+
+    def sequences(
+        self, rng: np.random.Generator, trials: int, *, length: int | None = None, held_out: HeldOut | None = None
+    ) -> np.ndarray:
+        """Random sequences (trial, position): indices into `angles`, -1 past a trial's length."""
         if length is not None:
-            self._check_length(length)
+            self.check_length(length)
         choices = self.train_lengths if length is None else (length,)
         lengths = rng.choice(choices, trials)
         sequences = np.full((trials, max(choices)), -1)
@@ -141,59 +152,75 @@ class SerialRecall(Settings):
             while len(rows):
                 sequences[rows, :items] = self._draw(rng, len(rows), items)
                 rows = rows[(_as_keys(sequences[rows, :items])[:, None] == forbidden).any(axis=1)]
-        return self.present(sequences, rng, loss=loss)
+        return sequences
+
+    def schedule(self, sequences: np.ndarray, rng: np.random.Generator) -> Events:
+        """Random gaps, delays and orders for `sequences`."""
+        shown = sequences >= 0
+        lengths, position = shown.sum(axis=1), np.arange(shown.shape[1])
+        gaps = rng.integers(*self.gap, size=shown.shape, endpoint=True)
+        delay = rng.integers(*self.delay, size=len(shown), endpoint=True)
+        onset = (1 + position * self.item_steps + gaps.cumsum(axis=1) - gaps) * shown
+        after_items = onset.max(axis=1) + self.item_steps
+        cued = self.order == "cued"  # the cue takes a step of its own, in the middle of the delay
+        backward = rng.random(len(shown)) < 0.5 if cued else np.full(len(shown), self.order == "backward")
+        go = after_items + delay + cued
+        report = (go[:, None] + np.where(backward[:, None], lengths[:, None] - 1 - position, position)) * shown
+        return Events(onset, go, report, backward, after_items + delay // 2 if cued else None, self.item_steps)
+
+    def inputs(self, sequences: np.ndarray, events: Events, steps: int, out: np.ndarray | None = None) -> np.ndarray:
+        """The inputs (trial, steps, input): the ring units, the go cue and, in a cued task, the two orders."""
+        # Each step is a row of one table: a value's code, then a blank, the go cue, "forward", "backward".
+        width, blank, every = self.widths[0], self.values, np.arange(len(sequences))
+        table = np.zeros((blank + 1 + width - GO, width), np.float32)
+        table[:blank, :GO], table[blank + 1 :, GO:] = circular.encode(self.angles), np.eye(width - GO)
+        rows, shown = np.full((len(sequences), steps), blank), sequences >= 0
+        for step in range(self.item_steps):
+            rows[np.nonzero(shown)[0], events.onset[shown] - 1 + step] = sequences[shown]
+        rows[every, events.go - 1] = blank + 1
+        if events.cue is not None and events.backward is not None:
+            rows[every, events.cue - 1] = blank + 2 + events.backward
+        return table.take(rows, axis=0, out=out, mode="clip")
 
     def present(self, sequences: np.ndarray, rng: np.random.Generator, *, loss: str = "mse") -> Trials:
-        """Trials that show `sequences` (trial, position): indices of values, -1 past a trial's length."""
-        shown = sequences >= 0
+        """Trials that show `sequences`, with the loss weights of "mse" or "weighted-mse"."""
+        events, shown = self.schedule(sequences, rng), sequences >= 0
+        assert events.report is not None
         lengths = shown.sum(axis=1)
-        events, report = self._schedule(shown, rng)
         steps = events.go + lengths - 1
-        trial, values = np.nonzero(shown)[0], sequences[shown]
-        angles = circular.ring(self.values)
-        code = circular.encode(angles).astype(np.float32)
+        time = np.arange(steps.max())
+        inputs, targets, weights = _allocate(len(shown), len(time), (self.widths[0], RING_UNITS, RING_UNITS))
+        self.inputs(sequences, events, len(time), out=inputs)
 
-        every, shape = np.arange(len(shown)), (len(shown), int(steps.max()))
-        inputs = np.zeros((*shape, self.widths[0]), np.float32)
-        for step in range(self.item_steps):
-            inputs[trial, events.onset[shown] - 1 + step, :RING_UNITS] = code[values]
-        inputs[every, events.go - 1, GO] = 1
-        if events.cue is not None and events.backward is not None:
-            inputs[every, events.cue - 1, GO + 1 + events.backward] = 1
-        targets = np.zeros((*shape, RING_UNITS), np.float32)
-        targets[trial, report[shown] - 1] = code[values]
-
-        # Each period's loss is a mean over its own steps and units.
-        before_go = np.arange(shape[1]) < events.go[:, None] - 1
-        quiet = (before_go / ((events.go[:, None] - 1) * RING_UNITS)).astype(np.float32)
-        weights = np.repeat(quiet[..., None], RING_UNITS, axis=2)
-        weights[trial, report[shown] - 1] = response_weights(angles, loss)[values] / lengths[trial, None]
-        return Trials(inputs, targets, weights, steps, np.where(shown, angles[sequences], np.nan), events)
+        due = np.full((len(shown), len(time)), self.values)  # the value to report; one past the last for none
+        due[np.nonzero(shown)[0], events.report[shown] - 1] = sequences[shown]
+        for out, table, otherwise in (
+            (targets, circular.encode(self.angles), 0),
+            (weights, response_weights(self.angles, loss), 1 / RING_UNITS),
+        ):
+            np.vstack([table, np.full(RING_UNITS, otherwise)], dtype=np.float32).take(due, 0, out, "clip")
+        # Each period's loss is a mean over its own steps.
+        before = events.go[:, None] - 1
+        share = np.where(time < before, 1 / before, (time < steps[:, None]) / lengths[:, None])
+        weights *= share.astype(np.float32)[..., None]
+        return Trials(inputs, targets, weights, steps, np.where(shown, self.angles[sequences], np.nan), events)
 
     def _draw(self, rng: np.random.Generator, count: int, length: int) -> np.ndarray:
         if self.repeats:
             return rng.integers(self.values, size=(count, length))
         return rng.random((count, self.values)).argsort(axis=1)[:, :length]
 
-    def _schedule(self, shown: np.ndarray, rng: np.random.Generator) -> tuple[Events, np.ndarray]:
-        trials, positions = shown.shape
-        lengths, position = shown.sum(axis=1), np.arange(positions)
-        gaps = rng.integers(*self.gap, size=shown.shape, endpoint=True)
-        delay = rng.integers(*self.delay, size=trials, endpoint=True)
-        onset = (1 + position * self.item_steps + gaps.cumsum(axis=1) - gaps) * shown
-        after_items = onset.max(axis=1) + self.item_steps
-        cued = self.order == "cued"  # the cue takes a step of its own, in the middle of the delay
-        backward = rng.random(trials) < 0.5 if cued else np.full(trials, self.order == "backward")
-        go = after_items + delay + cued
-        report = (go[:, None] + np.where(backward[:, None], lengths[:, None] - 1 - position, position)) * shown
-        cue = after_items + delay // 2 if cued else None
-        return Events(onset, go, report, backward, cue, self.item_steps), report
-
 
 def response_weights(angles: np.ndarray, loss: str) -> np.ndarray:
     """The weight (..., unit) of each output's squared error while `angles` are to be reported (Eq. 4)."""
     distances = circular.distance(angles[..., None], circular.ring(RING_UNITS))
     return (distances**2 if loss == "weighted-mse" else np.ones_like(distances)) / RING_UNITS
+
+
+def _allocate(trials: int, steps: int, widths: tuple[int, ...]) -> list[np.ndarray]:
+    """Arrays (trials, steps, width) in one allocation. As several, they cost an epoch 3 ms in page faults."""
+    ends = trials * steps * np.cumsum(widths)
+    return [part.reshape(trials, steps, -1) for part in np.split(np.empty(ends[-1], np.float32), ends[:-1])]
 
 
 def _as_keys(sequences: np.ndarray) -> np.ndarray:

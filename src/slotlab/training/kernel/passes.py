@@ -33,24 +33,26 @@ def _accumulate(out: np.ndarray, w: np.ndarray, x: np.ndarray, sources: int, ste
 
 @inlined
 def _project(
-    out: np.ndarray, s: int, w: np.ndarray, x: np.ndarray, t: int, twice: bool,
-    sources: np.ndarray, count: int, first: int, last: int,
+    out: np.ndarray, w: np.ndarray, x: np.ndarray, t: int, lag: int,
+    sources: np.ndarray, count: int, first: int, last: int, extra: int,
 ) -> None:  # fmt: skip
-    """out[s, j] += (W^T x[t])[j] for the listed sources j, over the blocks first..last - 1 of x.
+    """out[s - lag, j] += (W^T x[s])[j] for s = t and t + 1, and each listed source j.
 
-    With `twice`, the same from row t + 1 to row s + 1.
+    Only the blocks first..last - 1 of x count and, for t + 1, the block `extra` unless that is -1.
     """
     for start in range(0, count, VECTORS):
         this, following = full(0.0), full(0.0)
+        if extra >= 0:
+            for i in range(VECTORS):
+                following += load_across(w, extra, sources, start, i) * load_repeated(x, t + 1, extra, i)
         for k in range(first, last):
             for i in range(VECTORS):
                 weights = load_across(w, k, sources, start, i)
                 this += weights * load_repeated(x, t, k, i)
-                if twice:
-                    following += weights * load_repeated(x, t + 1, k, i)
-        add_sums(out, s, sources, start, this)
-        if twice:
-            add_sums(out, s + 1, sources, start, following)
+                following += weights * load_repeated(x, t + 1, k, i)
+        if first < last:
+            add_sums(out, t - lag, sources, start, this)
+        add_sums(out, t + 1 - lag, sources, start, following)
 
 
 @inlined
@@ -100,7 +102,7 @@ def forward(net: Network, trace: Trace, steps: int, key: np.ndarray, trial: int)
         for k in range(len(bias)):
             store(y, t, k, load(bias, k, 0))
             store(y, t + 1, k, load(bias, k, 0))
-        _project(y, t, net.readout.w, h, t, True, trace.every_output, net.outputs, 0, blocks)
+        _project(y, net.readout.w, h, t, 0, trace.every_output, net.outputs, 0, blocks, -1)
     if net.squash:
         for t in range(1, steps + 1):
             for k in range(len(bias)):
@@ -138,9 +140,7 @@ def backward(net: Network, trace: Trace, steps: int) -> None:
             for i in range(VECTORS - 1):
                 awake[np.uintp(count + i)] = net.neurons  # the spare source, whose weights are zero
 
-            if done:
-                _project(credit, t - 1, w, delta, t, True, awake, count, first, last)
+            _project(credit, w, delta, t, 1, awake, count, first, last, k)
             total = load(credit, t, k) + (1 - net.alpha) * load(credit, t + 1, k)
             store(credit, t, k, total)
             store(delta, t, k, load(trace.slope, t, k) * total)
-            _project(credit, t - 1, w, delta, t, False, awake, count, k, k + 1)
