@@ -1,9 +1,10 @@
 """Writing files so that a crash or a full disk loses nothing."""
 
 import os
-import uuid
 from pathlib import Path
 from urllib.parse import quote
+
+from slotlab.errors import InputError
 
 _RESERVED_ON_WINDOWS = {"con", "prn", "aux", "nul", *(f"{port}{i}" for port in ("com", "lpt") for i in range(10))}
 
@@ -11,7 +12,7 @@ _RESERVED_ON_WINDOWS = {"con", "prn", "aux", "nul", *(f"{port}{i}" for port in (
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Replace `path` whole, or leave it as it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
@@ -22,6 +23,15 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def refuse_other_files(folder: Path) -> None:
+    """Raise an InputError unless `folder` is new or has hidden files only."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Choose a new or empty output folder.")
+    visible = sorted(path.name for path in folder.glob("[!.]*"))
+    if visible:
+        raise InputError(f"{folder} holds other files, such as {visible[0]}. Choose a new or empty output folder.")
 
 
 def file_stem(name: str) -> str:

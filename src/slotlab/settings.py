@@ -1,7 +1,7 @@
 """The base of every group of settings: immutable, checked, and with errors that a user can act on."""
 
 import reprlib
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self, get_origin
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -35,12 +35,16 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _keep_truth_and_numbers_apart(cls, keys: dict[str, Any]) -> dict[str, Any]:
-        for key, value in keys.items():
-            field = cls.model_fields.get(key)
-            if field and isinstance(value, bool | np.bool_) and field.annotation is not bool:
+    def _tidy(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        """Take a choice in any letter case, and do not take true for 1."""
+        tidy = dict(keys)
+        for key in keys.keys() & cls.model_fields.keys():
+            kind = cls.model_fields[key].annotation
+            if isinstance(keys[key], bool | np.bool_) and kind is not bool:
                 raise ValueError(f"{cls.section}.{key} cannot be true or false. Give it a number or a name.")
-        return keys
+            if isinstance(keys[key], str) and get_origin(kind) is Literal:
+                tidy[key] = keys[key].lower()
+        return tidy
 
     def replace(self, **keys: Any) -> Self:
         """A checked copy with some keys changed."""

@@ -46,10 +46,16 @@ def evolve(
             if intervene:
                 intervene(t + 1, h)
             drive[:, t] = before = h
-        outputs = (drive.reshape(-1, drive.shape[2]) @ p["w_out"].T + p["b_out"]).reshape(*drive.shape[:2], -1)
+        outputs = emit(p, dynamics, drive.reshape(-1, drive.shape[2])).reshape(*drive.shape[:2], -1)
     if not (np.abs(outputs).max() < _LARGEST and np.abs(drive[:, -1]).max() < _LARGEST):
         raise UnstableError(
             f"The network's activity grows past {_LARGEST:g} within {drive.shape[1]} steps. "
             "Check its activation function and the scale of w_rec."
         )
+    return outputs
+
+
+def emit(p: dict[str, np.ndarray], dynamics: Dynamics, activity: np.ndarray) -> np.ndarray:
+    """The outputs for activity (trial, neuron)."""
+    outputs = activity @ p["w_out"].T + p["b_out"]
     return np.tanh(outputs) / 2 + 0.5 if dynamics.output == "scaled-tanh" else outputs

@@ -105,9 +105,15 @@ class RNN:
         seed: Seed = 0,
         *,
         intervene: Intervention | None = None,
+        cue: str | None = None,
+        **task: Any,
     ) -> Recording:
-        """Run random sequences of the network's task, with its noise. The arguments are `Simulation`'s."""
-        return Simulation(self, length, trials, seed, intervene).record()
+        """Run random sequences of the network's task, with its noise.
+
+        The arguments are those of `Simulation`. Further ones change the task, such as `delay=20`.
+        """
+        net = self.replace(task=self.task.replace(**task)) if task else self
+        return Simulation(net, length, trials, seed, intervene, cue=cue).record()
 
     def respond(self, trials: Trials, seed: Seed = 0) -> np.ndarray:
         """The outputs (trial, time, output) on any trials, with the network's noise."""

@@ -36,6 +36,8 @@ class Simulation:
         seed: decides the sequences and the noise.
         intervene: a function of the step (counted from 1) and the activity (trial, neuron) that may
             change the activity in place.
+        cue: in a cued task, "forward" or "backward" for every trial.
+        sequences: (trial, position) indices into the task's angles, in place of random ones.
     """
 
     def __init__(
@@ -45,6 +47,9 @@ class Simulation:
         trials: int = 1000,
         seed: Seed = 0,
         intervene: Intervention | None = None,
+        *,
+        cue: str | None = None,
+        sequences: np.ndarray | None = None,
     ) -> None:
         if not isinstance(net.task, SerialRecall):
             raise InputError(f"Task {net.task.kind} has no sequences to record. Use net.respond(trials).")
@@ -54,37 +59,35 @@ class Simulation:
         self.net, self.task, self._intervene = net, net.task, intervene
         rng = np.random.default_rng(seed)
         length = self.task.train_lengths[-1] if length is None else length
-        self._sequences = self.task.sequences(rng, trials, length=length)
-        self.events = self.task.schedule(self._sequences, rng)
+        self._sequences = self.task.sequences(rng, trials, length=length) if sequences is None else sequences
+        self.events = self.task.schedule(self._sequences, rng, cue)
         self.stimuli = self.task.angles[self._sequences]
         self._key = draw_key(rng)
-        self.steps = int(self.events.go.max()) + length - 1
+        self.activity_steps = int(self.events.go.max()) + self.stimuli.shape[1] - 1
+        self.chunk_size = trials_per_chunk(self.activity_steps, net.hidden)
 
-    def drives(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    def drives(self, size: int | None = None) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """For each chunk: which trials, their inputs, and their drive (trial, time, neuron), noise included."""
-        size = trials_per_chunk(self.steps, self.net.hidden)
+        size = size or self.chunk_size
         for start in range(0, len(self.stimuli), size):
             rows = slice(start, start + size)
-            inputs = self.task.inputs(self._sequences[rows], self.events[rows], self.steps)
+            inputs = self.task.inputs(self._sequences[rows], self.events[rows], self.activity_steps)
             yield rows, inputs, drives(self.net.weights, self.net.dynamics, inputs, self._key, start)
 
-    def chunks(self) -> Iterator[Recording]:
+    def chunks(self, size: int | None = None) -> Iterator[Recording]:
         """The trials in order, a few at a time."""
-        for rows, inputs, activity in self.drives():
+        for rows, inputs, activity in self.drives(size):
             outputs = evolve(self.net.weights, self.net.dynamics, activity, intervene=self._intervene)
             events = self.events[rows]
             yield Recording(self.stimuli[rows], events, read_out(outputs, events), activity, inputs, outputs)
 
-    def record(self, *, activity: bool = True) -> Recording:
-        """All the trials as one Recording, with or without their activity."""
-        names = ["responses", "inputs", "outputs", *["activity"] * activity]
+    def record(self) -> Recording:
+        """All the trials as one Recording."""
         arrays: dict[str, np.ndarray] = {}
-        start = 0
-        for chunk in self.chunks():
-            for name in names:
+        for start, chunk in zip(range(0, len(self.stimuli), self.chunk_size), self.chunks()):
+            for name in ("responses", "activity", "inputs", "outputs"):
                 part = getattr(chunk, name)
-                if name not in arrays:
+                if not start:
                     arrays[name] = np.empty((len(self.stimuli), *part.shape[1:]), part.dtype)
                 arrays[name][start : start + len(chunk)] = part
-            start += len(chunk)
         return Recording(self.stimuli, self.events, **arrays)

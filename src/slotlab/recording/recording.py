@@ -46,9 +46,14 @@ class Recording:
         """The number of items in a sequence."""
         return self.stimuli.shape[1]
 
+    @property
+    def activity_steps(self) -> int:
+        """The number of time steps with activity."""
+        return 0 if self.activity is None else self.activity.shape[1]
+
     def chunks(self) -> Iterator["Recording"]:
         """The trials in order, a few at a time."""
-        size = len(self) if self.activity is None else max(1, CHUNK_VALUES // self.activity[0].size)
+        size = max(1, CHUNK_VALUES // (self.length**2 if self.activity is None else self.activity[0].size))
         return (self[start : start + size] for start in range(0, len(self), size))
 
 
@@ -59,6 +64,8 @@ class Sample(Protocol):
     def stimuli(self) -> np.ndarray: ...
     @property
     def events(self) -> Events | None: ...
+    @property
+    def activity_steps(self) -> int: ...
     def chunks(self) -> Iterator[Recording]: ...
 
 

@@ -61,6 +61,12 @@ class FunctionTask(Settings):
         trials = self.sample(np.random.default_rng(0), 1)
         return trials.inputs.shape[2], trials.targets.shape[2]
 
+    def check(self) -> None:
+        """Call the function a few times, so that a fault shows before any training."""
+        widths = self.widths
+        for seed in range(1, 4):
+            self.check_widths(self.sample(np.random.default_rng(seed), 8), *widths)
+
     def sample(self, rng: np.random.Generator, trials: int) -> Trials:
         """`trials` random trials."""
         function = self._function or _import(self.kind)
@@ -92,16 +98,21 @@ class FunctionTask(Settings):
                 )
 
 
+def look_for_modules_in(folder: Path) -> None:
+    """Let a task's module lie in `folder`. It is searched last, so that it hides no installed package."""
+    if str(folder.resolve()) not in sys.path:
+        sys.path.append(str(folder.resolve()))
+
+
 def _import(kind: str) -> Callable[..., Trials]:
     module, _, name = kind.partition(":")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    look_for_modules_in(Path.cwd())
     try:
         function = getattr(importlib.import_module(module), name)
     except Exception as error:
         raise InputError(
             f"task.kind = {kind!r} cannot be imported ({type(error).__name__}: {error}). "
-            "Name it as module:function, with the module installed or in the working directory."
+            "Name it as module:function, with the module installed, beside the study file or in the working directory."
         ) from error
     if not callable(function):
         raise InputError(f"task.kind = {kind!r} is not a function. Name one that returns slotlab.Trials.")

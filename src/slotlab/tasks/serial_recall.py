@@ -14,7 +14,7 @@ from slotlab.recording.events import Events
 from slotlab.settings import Settings
 from slotlab.tasks.trials import Trials
 
-MAX_LENGTH = 32
+MAX_LENGTH = 64
 MAX_TRIAL_STEPS = 1000
 GO = RING_UNITS  # the go cue's input; a cued task's "forward" and "backward" cues follow it
 
@@ -154,8 +154,10 @@ class SerialRecall(Settings):
                 rows = rows[(_as_keys(sequences[rows, :items])[:, None] == forbidden).any(axis=1)]
         return sequences
 
-    def schedule(self, sequences: np.ndarray, rng: np.random.Generator) -> Events:
-        """Random gaps, delays and orders for `sequences`."""
+    def schedule(self, sequences: np.ndarray, rng: np.random.Generator, cue: str | None = None) -> Events:
+        """Random gaps, delays and orders for `sequences`. In a cued task, `cue` fixes the order."""
+        if cue is not None and (self.order != "cued" or cue not in ("forward", "backward")):
+            raise InputError(f'cue = {cue!r} is not allowed. A cued task takes "forward" or "backward".')
         shown = sequences >= 0
         lengths, position = shown.sum(axis=1), np.arange(shown.shape[1])
         gaps = rng.integers(*self.gap, size=shown.shape, endpoint=True)
@@ -163,7 +165,8 @@ class SerialRecall(Settings):
         onset = (1 + position * self.item_steps + gaps.cumsum(axis=1) - gaps) * shown
         after_items = onset.max(axis=1) + self.item_steps
         cued = self.order == "cued"  # the cue takes a step of its own, in the middle of the delay
-        backward = rng.random(len(shown)) < 0.5 if cued else np.full(len(shown), self.order == "backward")
+        order = cue or self.order
+        backward = rng.random(len(shown)) < 0.5 if order == "cued" else np.full(len(shown), order == "backward")
         go = after_items + delay + cued
         report = (go[:, None] + np.where(backward[:, None], lengths[:, None] - 1 - position, position)) * shown
         return Events(onset, go, report, backward, after_items + delay // 2 if cued else None, self.item_steps)

@@ -43,6 +43,10 @@ class Checkpoint:
         moments = {f"{kind}.{name}": tensors[f"adam.{kind}.{name}"] for kind in "mv" for name in net.weights}
         return cls(net, moments, Progress.of(metadata))
 
+    @staticmethod
+    def recipe_of(metadata: files.Metadata) -> Recipe:
+        return Recipe.from_table(json.loads(metadata["settings"]))
+
     def resume(self, recipe: Recipe) -> Trainer:
         assert self.net.history
         trainer = Trainer(recipe, start=self.net)

@@ -64,16 +64,20 @@ class Recipe:
         parts = (self.task, self.network, self.training)
         return {"seed": int(self.seed), **{part.section: part.as_table() for part in parts}}
 
+    def keys(self) -> dict[str, Any]:
+        """Every setting, by dotted name."""
+        return flatten(self.as_table())
+
     def canonical(self) -> dict[str, Any]:
         """The settings that make this network what it is.
 
         Left out are how long it is trained, what it is tested on, and every key at its default. So a new
         key changes no existing network, and no default may ever change.
         """
-        defaults = flatten(Recipe.from_table({}).as_table())
+        defaults = _default_keys()
         if not isinstance(self.task, SerialRecall):
             defaults = {key: value for key, value in defaults.items() if not key.startswith("task.")}
-        own = flatten(self.as_table())
+        own = self.keys()
         ignored = {"training.epochs", "task.test_lengths"} & defaults.keys()
         return {key: own[key] for key in sorted(own.keys() - ignored) if own[key] != defaults.get(key)}
 
@@ -83,6 +87,11 @@ class Recipe:
 
     def stream(self, purpose: Stream, epoch: int = 0) -> np.random.SeedSequence:
         return np.random.SeedSequence(int(self.identity, 16), spawn_key=(int(purpose), epoch))
+
+
+@functools.cache
+def _default_keys() -> dict[str, Any]:
+    return Recipe.from_table({}).keys()
 
 
 def flatten(table: dict[str, Any]) -> dict[str, Any]:

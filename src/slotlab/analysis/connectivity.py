@@ -1,0 +1,68 @@
+"""Permutation tests of the circuit's connections in a network's weights (C.4.3, Fig. S10)."""
+
+import numpy as np
+import pandas as pd
+
+from slotlab import circular
+from slotlab.analysis.populations import each_group
+from slotlab.models.motifs import MOTIFS, connections
+from slotlab.models.rnn import RNN
+from slotlab.tasks.serial_recall import GO
+
+COLUMNS = ("motif", "source", "target", "kind", "value", "sem", "p", "found")
+
+
+def measure_connections(
+    net: RNN,
+    populations: pd.DataFrame,
+    *,
+    backward: bool = False,
+    samples: int = 1000,
+    shuffles: int = 10_000,
+    level: float = 0.05,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Test every connection of the paper's circuits between the groups of `trace_populations`.
+
+    For a general connection, `value` is the mean weight, tested against `samples` random sub-matrices of the
+    same shape. For a specific one it is the correlation of weight with the distance between preferred
+    angles, tested against `shuffles`. Both tests are one-sided. A connection is `found` if it has the
+    expected sign and `p` is below `level`. With `backward`, the readout chain is sought in reverse.
+    """
+    rng, ring = np.random.default_rng(seed), circular.ring(GO)
+    ends = {name: (rows.neuron.to_numpy(), rows.preferred.to_numpy()) for name, rows in each_group(populations)}
+    ends |= dict.fromkeys(("input", "output"), (np.arange(GO), ring))
+    ends |= dict.fromkeys(("go", "bias"), (np.arange(1), ring[:1]))
+    outside = {"input": net.w_in[:, :GO], "go": net.w_in[:, GO : GO + 1], "bias": net.b_rec[:, None]}
+    random_rows, random_columns = rng.permuted(np.tile(np.arange(net.hidden), (2, samples, 1)), axis=2)
+
+    table = []
+    for connection in connections(sorted(set(populations.position)), backward=backward):
+        if connection.source not in ends:
+            continue
+        (rows, to), (columns, origin) = ends[connection.target], ends[connection.source]
+        matrix = net.w_out if connection.target == "output" else outside.get(connection.source, net.w_rec)
+        weights = matrix[np.ix_(rows, columns)].astype(float).ravel()
+        if connection.kind == "specific":
+            apart, scores = _unit(circular.distance(to[:, None], origin).ravel()), _unit(weights)
+            value, sem = apart @ scores, np.nan
+            null = rng.permuted(np.tile(apart, (shuffles, 1)), axis=1) @ scores
+        else:
+            drawn = columns[None] if connection.source in outside else random_columns[:, : len(columns)]
+            value, sem = weights.mean(), weights.std(ddof=1) / np.sqrt(weights.size)
+            null = matrix[random_rows[:, : len(rows), None], drawn[:, None]].mean(axis=(1, 2), dtype=float)
+        sign = 1 if connection.kind == "excitatory" else -1
+        p = (1 + np.sum(sign * null >= sign * value - 1e-9)) / (1 + len(null))
+        table.append((*connection, value, sem, p, bool(sign * value > 0 and p < level)))
+    return pd.DataFrame(table, columns=COLUMNS)
+
+
+def find_motifs(measured: pd.DataFrame) -> pd.DataFrame:
+    """For each motif, how many connections were `tested` and `found`. It is `present` if most were found."""
+    counts = measured.groupby("motif").found.agg(tested="size", found="sum").reindex(list(MOTIFS), fill_value=0)
+    return counts.assign(present=counts.found > counts.tested / 2)
+
+
+def _unit(values: np.ndarray) -> np.ndarray:
+    centered = values - values.mean()
+    return centered / (np.linalg.norm(centered) or 1)

@@ -1,0 +1,100 @@
+"""Cross-decoding over time and position (C.3.3, C.3.4)."""
+
+import numpy as np
+import xarray as xr
+
+from slotlab import circular
+from slotlab.analysis.decoders import Decoder, phasors, products
+from slotlab.analysis.design import Design
+from slotlab.analysis.verdict import judge
+from slotlab.errors import InputError
+from slotlab.recording.recording import Sample
+from slotlab.recording.timeline import Timeline
+
+_MOST_JUDGED = 10_000  # trials whose estimates are held for the verdict
+
+
+def cross_decode(
+    sample: Sample,
+    test: Sample | None = None,
+    *,
+    folds: int = 5,
+    tune_ridge: bool = True,
+    jitter: float = 0.01,
+    slot_error: float = 1.0,
+    seed: int = 0,
+) -> xr.Dataset:
+    """Train a decoder of each position just before the go cue, and try it at every step on every item.
+
+    Args:
+        sample: a Recording or Simulation with activity.
+        test: independent trials to test on, as in the paper. Without them, `sample` is cross-validated.
+        folds: of the cross-validation.
+        tune_ridge: choose a ridge penalty from the training trials. The paper, with 10,000, uses none.
+        jitter: the noise that the paper adds to the activity.
+        slot_error: the paper's threshold on `slot_score`.
+        seed: decides the folds and the jitter.
+
+    Returns:
+        `error` (position, time, item), in radians. For each position, `code` ("slot", "chain", "none" or
+        "undetermined") and its evidence: `transfer` and `standard_error` (position, evidence), correlations
+        for "stored", "slot" and "chain". `slots` counts the leading slots. `slot_score` and `first_non_slot`
+        are the paper's heuristic, which a shift register can pass.
+    """
+    rng, tested = np.random.default_rng(seed), sample if test is None else test
+    length, timeline = sample.stimuli.shape[1], Timeline.of(tested)
+    if folds < 2 or tested.stimuli.shape[1] != length:
+        raise InputError("cross_decode() needs 2 or more folds, and a test set of the same sequence length.")
+    if test is None:
+        fold = rng.permutation(len(sample.stimuli)) % folds
+        sums = _sums_by_fold(sample, fold, folds)
+        training = [sums.sum(axis=0) - own for own in sums]
+    else:
+        fold = np.zeros(len(test.stimuli), int)
+        training = list(_sums_by_fold(sample, np.zeros(len(sample.stimuli), int), 1))
+    decoders = [Decoder.fit(sums, len(sums) - 1 - 2 * length, jitter, tune_ridge) for sums in training]
+
+    judged = rng.permutation(len(fold)) < _MOST_JUDGED
+    total, kept, start = np.zeros((timeline.steps, length, length)), [], 0
+    for chunk in tested.chunks():
+        activity, rows = timeline.cut(chunk), slice(start, start + len(chunk))
+        estimates = np.empty((len(chunk), timeline.steps, length), np.complex64)
+        for i, decoder in enumerate(decoders):
+            estimates[fold[rows] == i] = decoder(activity[fold[rows] == i], rng)
+        angles = np.angle(estimates)
+        for item, stimulus in enumerate(chunk.stimuli.T.astype(np.float32)):
+            total[..., item] += circular.distance(angles, stimulus[:, None, None]).sum(axis=0)
+        kept.append(estimates[judged[rows]])
+        start += len(chunk)
+
+    error = total.transpose(1, 0, 2) / len(fold)
+    # Where the item comes at the decoder's own step there is nothing to average, and so no slot.
+    score = [
+        error[i, onset : timeline.probe, i].mean() if onset < timeline.probe else circular.CHANCE
+        for i, onset in enumerate(timeline.onset)
+    ]
+    verdict = judge(np.concatenate(kept), tested.stimuli[judged], Design.of(tested), timeline, shared=test is None)
+    return verdict.assign(
+        error=(("position", "time", "item"), error),
+        slot_score=("position", score),
+        first_non_slot=next((i for i, value in enumerate(score, 1) if value > slot_error), length + 1),
+    ).assign_coords({**timeline.coords(), "item": np.arange(1, length + 1)})
+
+
+def _sums_by_fold(sample: Sample, fold: np.ndarray, folds: int) -> np.ndarray:
+    timeline, sums, start = Timeline.of(sample), [np.zeros((1, 1))] * folds, 0
+    for chunk in sample.chunks():
+        activity, targets = timeline.cut(chunk)[:, timeline.probe - 1], phasors(chunk.stimuli)
+        own = fold[start : start + len(chunk)]
+        sums = [before + products(activity[own == i], targets[own == i]) for i, before in enumerate(sums)]
+        start += len(chunk)
+    return np.array(sums)
+
+
+def ideal_patterns(result: xr.Dataset) -> xr.DataArray:
+    """The errors (code, position, time, item) that perfect slots and a perfect chain would give (Fig. 5b)."""
+    onset = result.onset.reset_coords(drop=True)
+    lag = result.time - onset.rename(position="item")
+    patterns = [(result.position == result["item"]) & (lag >= 0), lag == result.go - 1 - onset]
+    stacked = xr.concat([p.broadcast_like(result.error) for p in patterns], "code", coords="minimal", compat="override")
+    return xr.where(stacked, 0.0, circular.CHANCE).assign_coords(code=["slot", "chain"]).transpose("code", *result.error.dims)

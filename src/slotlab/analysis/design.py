@@ -1,0 +1,75 @@
+"""The design of an experiment: which value stood at which position, and what each adds to the activity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slotlab import circular
+from slotlab.recording.recording import Recording, Sample
+
+_MOST_VALUES, _BINS = 32, 16
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """`values` are the stimulus classes. More than 32 different angles are put into 16 bins.
+
+    With `regression`, effects come from one regression on all positions (Xie et al. 2022). Otherwise they
+    are class means (C.3.1), which is right only if positions are independent.
+    """
+
+    values: np.ndarray
+    positions: int
+    regression: bool
+
+    @classmethod
+    def of(cls, sample: Sample, regression: bool | None = None) -> "Design":
+        values = np.unique(circular.wrap(np.round(sample.stimuli, 6) + 1e-5).round(6)) - 1e-5
+        if regression is None:
+            from_model = not isinstance(sample, Recording) or sample.outputs is not None
+            regression = not (from_model and (np.diff(np.sort(sample.stimuli), axis=1) == 0).any())
+        return cls(values if len(values) <= _MOST_VALUES else circular.ring(_BINS), sample.stimuli.shape[1], regression)
+
+    def indicators(self, stimuli: np.ndarray) -> np.ndarray:
+        """(trial, position x value), 1 where a trial has that value at that position."""
+        nearest = circular.distance(stimuli[..., None], self.values).argmin(axis=-1)
+        return np.eye(len(self.values), dtype=np.float32)[nearest].reshape(len(stimuli), -1)
+
+    def others(self, indicators: np.ndarray, position: int) -> np.ndarray:
+        """A constant and the indicators of all positions but one (counted from 0), in float64."""
+        own = np.s_[position * len(self.values) : (position + 1) * len(self.values)]
+        return np.column_stack([np.ones(len(indicators)), np.delete(indicators, own, axis=1)])
+
+    def effects(self, gram: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """What each value adds (position, value, ...), from X'X and X'Y of indicators X.
+
+        Effects average to 0 over the values seen at a position, and are 0 for the others.
+        """
+        counts, flat = np.diag(gram).astype(float), sums.reshape(len(sums), -1)
+        if self.regression:
+            # The indicators of each position sum to 1. A trace of ridge settles that, and centring undoes it.
+            estimates = np.linalg.solve(gram + 1e-6 * np.eye(len(gram)), flat)
+        else:
+            estimates = flat / np.maximum(counts, 1)[:, None]
+        estimates = estimates.reshape(self.positions, len(self.values), -1)
+        seen = (counts > 0).reshape(self.positions, -1, 1)
+        estimates -= (estimates * seen).sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True)
+        return (estimates * seen).reshape(self.positions, len(self.values), *sums.shape[1:])
+
+    def estimate(self, indicators: np.ndarray, activity: np.ndarray) -> np.ndarray:
+        """`effects` of activity (trial, ...) that is held whole."""
+        centered = (activity - activity.mean(axis=0)).reshape(len(activity), -1)
+        sums = (indicators.T @ centered).reshape(-1, *activity.shape[1:])
+        return self.effects(indicators.T @ indicators, sums)
+
+
+def span(columns: np.ndarray) -> np.ndarray:
+    """An orthonormal basis of the columns, which may depend on each other."""
+    powers, axes = np.linalg.eigh(columns.T @ columns)
+    kept = powers > 1e-6
+    return columns @ (axes[:, kept] / np.sqrt(powers[kept]))
+
+
+def without(basis: np.ndarray, data: np.ndarray) -> np.ndarray:
+    """What is left of `data` after a regression on an orthonormal basis."""
+    return data - basis @ (basis.T @ data)

@@ -1,0 +1,96 @@
+"""What is known of one network or data set, and the small file that keeps it."""
+
+import io
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from slotlab.analysis.dissection import Parts
+from slotlab.models.files import check_version, reading
+
+FORMAT_VERSION = 1
+_ONLY_DRAWN = {"trajectory", "control_angle", "maps", "weights", "activity", "held_out_error"}  # kept to 3 digits
+
+
+class View(NamedTuple):
+    """The results for one order of report. Only a cued task has two."""
+
+    source: str
+    settings: dict[str, Any]
+    parts: Parts
+
+    @property
+    def type(self) -> str:
+        return self.parts["behavior"].attrs.get("type", "") if "behavior" in self.parts else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """A network's or a data set's results.
+
+    Attributes:
+        name: of the network or data.
+        settings: by dotted name, such as "network.hidden".
+        parts: the results, as `dissect` names them.
+        failure: why there are none, if the network diverged.
+        seconds: of training, by processor.
+    """
+
+    name: str
+    settings: dict[str, Any]
+    parts: Parts = field(default_factory=dict)
+    failure: str = ""
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    def views(self) -> list[View]:
+        cues = list(dict.fromkeys(name.split("/")[0] for name in self.parts if "/" in name))
+        if not cues:
+            return [View(self.name, self.settings, self.parts)]
+        return [
+            View(
+                f"{self.name} ({cue})",
+                self.settings,
+                {n.split("/")[-1]: part for n, part in self.parts.items() if "/" not in n or n.startswith(cue)},
+            )
+            for cue in cues
+        ]
+
+    def to_bytes(self) -> bytes:
+        """An .npz of plain arrays, with a JSON header that names their axes."""
+        arrays, layout = {}, {}
+        for part_name, part in self.parts.items():
+            dims = {name: variable.dims for name, variable in part.variables.items()}
+            layout[part_name] = {"dims": dims, "coords": list(part.coords), "attrs": part.attrs}
+            arrays |= {f"{part_name}.{name}": _compact(str(name), part[name].to_numpy()) for name in part.variables}
+        header = {**vars(self), "parts": layout, "format_version": FORMAT_VERSION}
+        file = io.BytesIO()
+        np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+        return file.getvalue()
+
+    @classmethod
+    def read(cls, path: Path, *, header_only: bool = False) -> "Findings":
+        with reading(path, "Delete it, and it will be computed again."), np.lib.npyio.NpzFile(path) as file:
+            header = json.loads(file["header"].tobytes())
+            check_version(header.pop("format_version"), FORMAT_VERSION)
+            parts = {}
+            for part_name, layout in ({} if header_only else header["parts"]).items():
+                variables = {name: (dims, _widen(file[f"{part_name}.{name}"])) for name, dims in layout["dims"].items()}
+                coords = {name: variables.pop(name) for name in layout["coords"]}
+                parts[part_name] = xr.Dataset(variables, coords, layout["attrs"])
+            return cls(**{**header, "parts": parts})
+
+
+def _compact(name: str, array: np.ndarray) -> np.ndarray:
+    if array.dtype == object:
+        return array.astype(str)
+    if array.dtype.kind != "f":
+        return array
+    return array.astype(np.float16 if name in _ONLY_DRAWN and not (np.abs(array) > 6e4).any() else np.float32)
+
+
+def _widen(array: np.ndarray) -> np.ndarray:
+    return array.astype(np.float32) if array.dtype == np.float16 else array

@@ -1,0 +1,23 @@
+"""The [analysis] settings."""
+
+from pydantic import Field
+
+from slotlab.settings import Settings
+from slotlab.tasks.serial_recall import MAX_LENGTH
+
+
+class AnalysisSettings(Settings):
+    """Sample sizes and thresholds. The defaults are the paper's."""
+
+    section = "analysis"
+
+    sequences: int = Field(10_000, ge=1, le=1_000_000)
+    length: int | None = Field(None, ge=1, le=MAX_LENGTH)  # None for the longest trained
+    type_margin: float = Field(0.3, gt=0)
+    learned_error: float = Field(0.1, gt=0)
+    slot_error: float = Field(1.0, gt=0)
+    skip_margin: float = Field(0.5, gt=0)
+    readout_activity: float = Field(0.25, ge=0)
+    readout_weight: float = Field(0.05, ge=0)
+    tuning_variance: float = Field(0.5, ge=0)
+    group_size: int = Field(20, ge=3)

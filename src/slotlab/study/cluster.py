@@ -1,0 +1,76 @@
+"""Workers on a Dask cluster that the user started."""
+
+import logging
+import pickle
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
+from typing import Any
+
+import slotlab
+from slotlab.errors import InputError
+from slotlab.study.workers import WorkersLostError
+
+_CONNECT_SECONDS = 5
+
+
+class ClusterWorkers:
+    checkpoint_seconds = 30.0  # every checkpoint crosses the network to one client
+
+    def __init__(self, address: str, say: Callable[[str], None]) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError('--scheduler needs Dask. In slotlab\'s folder, run: pip install ".[cluster]"') from None
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {address} ({error}). Start `dask scheduler` and give its address."
+            ) from None
+        self._lost = (CancelledError, distributed.KilledWorker, OSError)
+        self._executor = self._client.get_executor(pure=False)
+        self._address, self._threads, self._counted = address, 0, -1e9
+        if not self.capacity():
+            say(f"The scheduler has no workers yet. Waiting for `dask worker {address}`.")
+
+    def capacity(self) -> int:
+        if time.monotonic() - self._counted > 2:
+            try:
+                self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+            except Exception as error:  # a closed client fails in many ways
+                raise WorkersLostError(f"The scheduler at {self._address} no longer answers.") from error
+        return self._threads
+
+    def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        # A nested function travels as code, so it runs, and can object, where slotlab is not installed.
+        # The job travels as bytes, so the scheduler needs no slotlab either.
+        def call(version: str, payload: bytes) -> tuple[str | None, Any]:
+            import distributed
+
+            try:
+                from slotlab import __version__ as found
+            except ImportError:
+                found = ""
+            if found != version:
+                has = f"slotlab {found}" if found else "no slotlab"
+                return f"The Dask worker {distributed.get_worker().address} has {has}.", None
+            function, given = pickle.loads(payload)
+            return None, function(*given)
+
+        return self._executor.submit(call, slotlab.__version__, pickle.dumps((job, arguments)))
+
+    def result(self, future: Future[Any]) -> Any:
+        try:
+            objection, value = future.result()
+        except self._lost as error:
+            raise WorkersLostError(f"The cluster lost a job for good ({type(error).__name__}).") from error
+        if objection:
+            raise InputError(f"{objection} Install slotlab {slotlab.__version__} on every worker, and restart them.")
+        return value
+
+    def close(self) -> None:
+        self._client.close(timeout=_CONNECT_SECONDS)

@@ -1,0 +1,198 @@
+"""Study files: settings, a sweep and variants, and the networks that they make."""
+
+import copy
+import dataclasses
+import itertools
+import math
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from slotlab.analysis.settings import AnalysisSettings
+from slotlab.errors import InputError, suggest
+from slotlab.files import file_stem
+from slotlab.models.files import check_version
+from slotlab.tasks.function import look_for_modules_in
+from slotlab.tasks.serial_recall import SerialRecall
+from slotlab.training.recipe import Recipe, flatten
+
+FORMAT_VERSION = 1
+MAX_NETWORKS = 10_000
+PRESETS = Path(__file__).with_name("presets")
+_SECTIONS = ("task", "network", "training", "analysis")
+_LONGEST_STEM = 180
+
+Keys = dict[str, Any]  # by dotted name, such as "network.hidden"
+
+
+@dataclass(frozen=True)
+class Member:
+    """One network of a study."""
+
+    name: str
+    recipe: Recipe
+    analysis: AnalysisSettings
+
+    @classmethod
+    def from_keys(cls, name: str, keys: Keys) -> "Member":
+        table = nest(keys)
+        return cls(name, Recipe.from_table(table), AnalysisSettings(**table.get("analysis", {})))
+
+    def keys(self) -> Keys:
+        return self.recipe.keys() | flatten({"analysis": self.analysis.as_table()})
+
+    @property
+    def epoch_cost(self) -> float:
+        """Roughly, the multiply-adds of an epoch: enough to order and share out the work."""
+        task, network = self.recipe.task, self.recipe.network
+        steps = 50.0
+        if isinstance(task, SerialRecall):
+            steps = sum(map(task.most_steps, task.train_lengths)) / len(task.train_lengths)
+        busy = 1.0 if network.activation == "tanh" else 0.5
+        return self.recipe.training.trials_per_epoch * (3 * busy * steps + 10) * (network.hidden + 30) ** 2
+
+    @property
+    def cost(self) -> float:
+        return self.epoch_cost * (self.recipe.training.epochs + 1)
+
+
+class Study:
+    """The networks that a study file describes: each variant, crossed with each point of the sweep."""
+
+    def __init__(self, table: dict[str, Any], overrides: Iterable[str] = ()) -> None:
+        table = copy.deepcopy(table)
+        self.format_version = table.pop("format_version", None)
+        if self.format_version is not None:
+            check_version(self.format_version, FORMAT_VERSION)
+        sweep, variants = table.pop("sweep", {}), table.pop("variants", [])
+        if not (isinstance(sweep, dict) and isinstance(variants, list) and all(isinstance(v, dict) for v in variants)):
+            raise InputError("Write the sweep as one [sweep] table, and each variant as a [[variants]] table.")
+        self.base, self.sweep, self.variants = flatten(table), flatten(sweep), [flatten(v) for v in variants]
+        for key, value in parse_overrides(overrides).items():
+            self._override(key, value)
+        self._check_sweep()
+        points = [dict(zip(self.sweep, values)) for values in itertools.product(*self.sweep.values())]
+        self.members = [self._member(variant, point) for variant in self.variants or [{}] for point in points]
+        self._check_names()
+
+    def _override(self, key: str, value: Any) -> None:
+        swept = key.removeprefix("sweep.")
+        for variant in self.variants:
+            variant.pop(swept, None)
+        if swept != key:
+            self.sweep[swept] = value
+        elif key in self.sweep:
+            self.sweep[key] = [value]  # still in the sweep, so that the networks keep their names
+        else:
+            self.base[key] = value
+
+    def _check_sweep(self) -> None:
+        for key, values in self.sweep.items():
+            if not isinstance(values, list) or not values:
+                raise InputError(f"sweep.{key} = {values!r} is not allowed. Give a list of one or more values.")
+        count = math.prod(map(len, self.sweep.values())) * max(len(self.variants), 1)
+        if count > MAX_NETWORKS:
+            raise InputError(f"The sweep makes {count:,} networks; the limit is {MAX_NETWORKS:,}. Split the study.")
+        for variant in self.variants:
+            if not (isinstance(variant.get("name"), str) and variant["name"].strip()):
+                raise InputError('A variant has no name. Give each [[variants]] table one, as in name = "small".')
+            for key in variant.keys() & self.sweep.keys():
+                raise InputError(f"{key} is in both the sweep and the variant {variant['name']!r}. Remove one.")
+
+    def _member(self, variant: Keys, point: Keys) -> Member:
+        member = Member.from_keys("", {**self.base, **{k: v for k, v in variant.items() if k != "name"}, **point})
+        task, settled = member.recipe.task, member.keys()
+        if member.analysis.length and isinstance(task, SerialRecall):
+            task.check_length(member.analysis.length)
+        labels = [_label(key, settled[key]) for key in point if key != "seed"]
+        words = [*([variant["name"]] if variant else []), *labels] or ["network"]
+        return dataclasses.replace(member, name="-".join([*words, f"seed{member.recipe.seed}"]))
+
+    def _check_names(self) -> None:
+        seen = set()
+        for member in self.members:
+            if member.name.casefold() in seen:
+                raise InputError(f"Two networks would be named {member.name!r}. Remove the repeated value or variant.")
+            if len(file_stem(member.name)) > _LONGEST_STEM:
+                raise InputError(f"{member.name!r} is too long for a file name. Use variants with short names.")
+            seen.add(member.name.casefold())
+
+    def shard(self, index: int, count: int) -> list[Member]:
+        """Share `index` (from 1) of `count`: each network, the dearest first, goes to the lightest share."""
+        loads, own = [0.0] * min(count, len(self.members)), []
+        for member in sorted(self.members, key=lambda member: (-member.cost, member.name)):
+            lightest = loads.index(min(loads))
+            loads[lightest] += member.cost
+            if lightest == index - 1:
+                own.append(member)
+        return own
+
+    def to_toml(self) -> str:
+        """The study with every default filled in."""
+        defaults = Member.from_keys("", {}).keys()
+        if not all(isinstance(member.recipe.task, SerialRecall) for member in self.members):
+            defaults = {key: value for key, value in defaults.items() if not key.startswith("task.")}
+        base = nest({key: value for key, value in {**defaults, **self.base}.items() if key not in self.sweep})
+        extras = {name: part for name, part in (("sweep", self.sweep), ("variants", self.variants)) if part}
+        return tomli_w.dumps({"format_version": FORMAT_VERSION, **base, **extras})
+
+
+def read_study(source: str | Path, overrides: Iterable[str] = ()) -> Study:
+    """A study from a TOML file or a preset's name, with overrides written KEY=VALUE."""
+    path, presets = Path(source), {preset.stem: preset for preset in sorted(PRESETS.glob("*.toml"))}
+    if path.is_file():
+        look_for_modules_in(path.parent)
+    elif str(source) in presets:
+        path = presets[str(source)]
+    else:
+        raise InputError(f"{source} is neither a study file nor a preset. {suggest(str(source), presets)}")
+    try:
+        return Study(tomllib.loads(path.read_text(encoding="utf-8-sig")), overrides)
+    except UnicodeDecodeError:
+        raise InputError(f"{source} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{source} is not valid TOML: {error}. Mend that line; text needs quotes.") from None
+    except ValueError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def parse_overrides(overrides: Iterable[str]) -> Keys:
+    """KEY=VALUE, where the value is TOML or else plain text."""
+    keys = {}
+    for override in overrides:
+        key, equals, text = (part.strip() for part in override.partition("="))
+        if not equals:
+            raise InputError(f"--set {override} has no value. Write KEY=VALUE, as in --set training.epochs=100.")
+        try:
+            keys[key] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            keys[key] = text
+    return keys
+
+
+def nest(keys: Keys) -> dict[str, Any]:
+    """The inverse of `flatten`, refusing keys outside the known tables."""
+    table: dict[str, Any] = {}
+    for key, value in keys.items():
+        section, dot, name = key.partition(".")
+        if key == "seed":
+            table[key] = value
+        elif dot and section in _SECTIONS:
+            table.setdefault(section, {})[name] = value
+        else:
+            known = [*Member.from_keys("", {}).keys(), "analysis.length"]
+            same = [full for full in known if full.endswith(f".{name or section}".lower())]
+            hint = f"Did you mean {same[0]!r}?" if same else suggest(key, [*known, "sweep", "variants"])
+            raise InputError(f"Unknown key {key!r}. {hint}")
+    return table
+
+
+def _label(key: str, value: Any) -> str:
+    if isinstance(value, str):
+        return value.rpartition(":")[2]
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    return key.rpartition(".")[2] + "_".join(str(part).lower() for part in parts)
