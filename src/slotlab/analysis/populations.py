@@ -121,6 +121,14 @@ def each_group(populations: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         yield f"{role} {position}", rows
 
 
+def expected_steps(circuit: xr.Dataset, group: str) -> list[int]:
+    """When the paper's circuit has a group active (Fig. 6c). A sensory group also sees the items before its own."""
+    role, position = group.split()
+    onset, report = circuit.onset.to_numpy(), int(circuit.report[int(position) - 1])
+    shown = [int(first) + step for first in onset[: int(position)] for step in range(circuit.item_steps)]
+    return {"sensory": shown, "slot": list(range(shown[-1] + 1, report)), "readout": [report]}[role]
+
+
 def decode_groups(
     populations: pd.DataFrame, sample: Sample, test: Sample, *, jitter: float = 0.01, seed: int = 0
 ) -> xr.DataArray:

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from slotlab.settings import Settings
-from slotlab.tasks.serial_recall import MAX_LENGTH
+from slotlab.recording.events import MAX_LENGTH
 
 
 class AnalysisSettings(Settings):

@@ -11,9 +11,12 @@ import numpy as np
 
 from slotlab import circular
 from slotlab.errors import InputError, suggest
+from slotlab.models.initialize import initial_weights
+from slotlab.models.settings import NetworkSettings
 from slotlab.models.motifs import Connection, connections
 from slotlab.models.rnn import RNN
-from slotlab.tasks.serial_recall import GO, MAX_LENGTH, SerialRecall
+from slotlab.tasks.serial_recall import GO, SerialRecall
+from slotlab.recording.events import MAX_LENGTH
 
 GROUP = 16
 SIMPLIFIED = ("relay", "storage", "input-1", "input-2", "output-1", "readout-bias")
@@ -74,6 +77,12 @@ def slot_circuit(
         noise=noise,
         task=SerialRecall(train_lengths=positions[fewest - 1 :], test_lengths=(), **timing),
     )
+
+
+def linear_chain(hidden: int = 200, *, seed: int = 0) -> RNN:
+    """An untrained linear network with orthogonal weights, which moves each item along a chain (B, Fig. S2)."""
+    weights = initial_weights(NetworkSettings(hidden=hidden), *SerialRecall().widths, np.random.default_rng(seed))
+    return RNN(**weights, activation="linear", output="identity")
 
 
 def _weights(connection: Connection, slots: int, full: bool) -> np.ndarray | float:

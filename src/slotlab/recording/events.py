@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+MAX_LENGTH = 64  # items in a sequence
+
 
 @dataclass(frozen=True, eq=False)
 class Events:

@@ -1,6 +1,7 @@
 """A Recording: stimuli, events, and whatever a network, a person or a brain did with them."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,6 +12,14 @@ from slotlab.errors import InputError
 from slotlab.recording.events import Events
 
 CHUNK_VALUES = 2_000_000  # of activity, held at a time
+FULL_TURN = 2 * np.pi + 0.02  # with room for rounding
+_AXES = {
+    "responses": ("trial", "position"),
+    "activity": ("trial", "time", "neuron"),
+    "inputs": ("trial", "time", "input"),
+    "outputs": ("trial", "time", "output"),
+    "subjects": ("trial",),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +44,26 @@ class Recording:
     outputs: np.ndarray | None = None
     subjects: np.ndarray | None = None
 
+    def __post_init__(self) -> None:
+        shape = np.shape(self.stimuli)
+        if len(shape) != 2 or 0 in shape or not isinstance(self.stimuli, np.ndarray):
+            raise InputError(f"stimuli has shape {shape}; expected an array (trial, position).")
+        for name, axes in _AXES.items():
+            given, known = getattr(self, name), shape if name == "responses" else shape[:1]
+            if given is not None and (len(np.shape(given)) != len(axes) or np.shape(given)[: len(known)] != known):
+                raise InputError(f"{name} has shape {np.shape(given)}; expected ({', '.join(axes)}) for stimuli {shape}.")
+        if not np.isfinite(self.stimuli).all():
+            raise InputError("stimuli holds NaN. A Recording has one sequence length: make one for each.")
+        if any(angles is not None and (np.abs(angles) > FULL_TURN).any() for angles in (self.stimuli, self.responses)):
+            raise InputError("stimuli or responses go beyond 2 pi. Give radians, as from np.deg2rad.")
+        if self.events is not None:
+            onset, go = self.events.onset, self.events.go
+            if (np.shape(onset), np.shape(go)) != (shape, shape[:1]):
+                raise InputError(f"The events' onset and go must have shapes {shape} and {shape[:1]}.")
+            steps = np.column_stack([np.zeros(len(go), int), onset, go])
+            if steps.dtype.kind != "i" or (np.diff(steps) < 1).any() or 0 < self.activity_steps < go.max() - 1:
+                raise InputError("Onsets and then go must be rising whole steps, from 1 and within the activity.")
+
     def __len__(self) -> int:
         return len(self.stimuli)
 
@@ -53,8 +82,23 @@ class Recording:
 
     def chunks(self) -> Iterator["Recording"]:
         """The trials in order, a few at a time."""
-        size = max(1, CHUNK_VALUES // (self.length**2 if self.activity is None else self.activity[0].size))
-        return (self[start : start + size] for start in range(0, len(self), size))
+        per_trial = self.length**2 + (0 if self.activity is None else math.prod(self.activity.shape[1:]))
+        size = max(1, CHUNK_VALUES // per_trial)
+        for start in range(0, len(self), size):
+            chunk = self[start : start + size]
+            if chunk.activity is not None:
+                refuse_gaps(chunk.activity, lambda i, start=start: f"trial {start + i + 1}")  # type: ignore[misc]
+            yield chunk
+
+
+def refuse_gaps(activity: np.ndarray, name_trial: Callable[[int], str]) -> None:
+    """Raise an InputError that names the first value of `activity` that is not finite, if there is one."""
+    if not np.isfinite(activity).all():
+        trial, step, neuron = np.argwhere(~np.isfinite(activity))[0]
+        raise InputError(
+            f"the activity of {name_trial(trial)} is {activity[trial, step, neuron]} in bin {step + 1} of neuron "
+            f"{neuron}. Remove that trial or neuron; pad after the go cue with zeros."
+        )
 
 
 class Sample(Protocol):

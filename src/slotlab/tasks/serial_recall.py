@@ -10,11 +10,10 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 from slotlab import circular
 from slotlab.circular import RING_UNITS
 from slotlab.errors import InputError
-from slotlab.recording.events import Events
+from slotlab.recording.events import MAX_LENGTH, Events
 from slotlab.settings import Settings
 from slotlab.tasks.trials import Trials
 
-MAX_LENGTH = 64
 MAX_TRIAL_STEPS = 1000
 GO = RING_UNITS  # the go cue's input; a cued task's "forward" and "backward" cues follow it
 

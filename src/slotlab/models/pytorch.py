@@ -1,0 +1,73 @@
+"""Networks to PyTorch and back."""
+
+from typing import Any
+
+import numpy as np
+
+from slotlab.errors import InputError
+from slotlab.models.rnn import RNN, TENSORS
+
+try:
+    import torch
+except ImportError as error:
+    raise ImportError('This needs PyTorch. In slotlab\'s folder, run: pip install ".[torch]"') from error
+
+
+class TorchRNN(torch.nn.Module):
+    """An RNN as a module, with the five tensors as its parameters.
+
+    `outputs, activity = module(inputs)`; all three are (trial, time, unit). As in the paper, the noise is on
+    in evaluation too.
+    """
+
+    def __init__(self, net: RNN) -> None:
+        super().__init__()
+        self.dynamics, self.task = net.dynamics, net.task
+        for name, tensor in net.weights.items():
+            self.register_parameter(name, torch.nn.Parameter(torch.tensor(tensor)))
+
+    def forward(self, inputs: Any) -> tuple[Any, Any]:
+        linear, dynamics = torch.nn.functional.linear, self.dynamics
+        f = {"relu": torch.relu, "tanh": torch.tanh, "linear": torch.clone}[dynamics.activation]
+        drive = linear(inputs, self.w_in, self.b_rec)
+        drive = drive + dynamics.sigma * torch.randn_like(drive)
+        states = [torch.zeros_like(drive[:, 0])]
+        for now in drive.unbind(1):
+            states.append(torch.lerp(states[-1], f(now + linear(states[-1], self.w_rec)), dynamics.alpha))
+        activity = torch.stack(states[1:], dim=1)
+        outputs = linear(activity, self.w_out, self.b_out)
+        return torch.tanh(outputs) / 2 + 0.5 if dynamics.output == "scaled-tanh" else outputs, activity
+
+
+def to_torch(net: RNN) -> TorchRNN:
+    """A copy of `net` as a `torch.nn.Module`. For one without noise, pass `net.replace(noise=0)`."""
+    return TorchRNN(net)
+
+
+def from_torch(module: Any, readout: Any = None, **settings: Any) -> RNN:
+    """An RNN from a `to_torch` module, or from a one-layer `torch.nn.RNN` and its `torch.nn.Linear` readout.
+
+    `settings` may give `output`, `noise` and `task`. A `torch.nn.RNN` has no noise unless they say so.
+    """
+    if isinstance(module, TorchRNN):
+        own = {**module.dynamics.as_table(), "task": module.task}
+        return RNN(**{name: _array(getattr(module, name)) for name in TENSORS}, **(own | settings))
+    if not isinstance(module, torch.nn.RNN) or module.num_layers != 1 or module.bidirectional:
+        raise InputError(
+            f"This {type(module).__name__} is not a torch.nn.RNN of one layer and one direction. "
+            "Run it yourself, and give its outputs and activity to slotlab.record()."
+        )
+    if not isinstance(readout, torch.nn.Linear):
+        raise InputError("A torch.nn.RNN needs its readout too: from_torch(rnn, linear).")
+    return RNN(
+        w_rec=_array(module.weight_hh_l0),
+        w_in=_array(module.weight_ih_l0),
+        b_rec=_array(module.bias_ih_l0 + module.bias_hh_l0) if module.bias else np.zeros(module.hidden_size),
+        w_out=_array(readout.weight),
+        b_out=np.zeros(readout.out_features) if readout.bias is None else _array(readout.bias),
+        **({"activation": module.nonlinearity, "output": "identity", "noise": 0.0} | settings),
+    )
+
+
+def _array(tensor: Any) -> np.ndarray:
+    return tensor.detach().float().cpu().numpy()

@@ -1,0 +1,62 @@
+"""Each paper's model on the other paper's task."""
+
+import numpy as np
+import xarray as xr
+
+from slotlab.analysis.performance import performance
+from slotlab.recording.recording import Recording, read_out
+from slotlab.rules.experiment import BLOCK
+from slotlab.rules.memory import SequenceMemory
+from slotlab.tasks.match_to_sample import MatchToSample
+from slotlab.tasks.serial_recall import GO, SerialRecall
+from slotlab.training.loop import Trainer, train
+
+
+def recall_from_memory(length: int, *, cells: int = 100, trials: int = 1000, seed: int = 0) -> Recording:
+    """Serial recall by a one-shot memory, for `behavior`.
+
+    The memory stores each sequence once and, at the go cue, replays the newest sequence from its start.
+    A sequence longer than the memory overwrites its own start, and nothing is reported.
+    """
+    task, memory = SerialRecall(), SequenceMemory(cells, SerialRecall().values)
+    rng = np.random.default_rng(seed)
+    sequences = task.sequences(rng, trials, length=length)
+    events, reported = task.schedule(sequences, rng), np.full_like(sequences, -1)
+    for sequence, report in zip(sequences.tolist(), reported):
+        memory.memorize(sequence)
+        for start in memory.recall()[-1:]:
+            items = [memory.input[cell] for cell in memory.replay(start)][:length]
+            report[: len(items)] = items
+    # The reports in the ring code: what the inputs would be if they were shown, moved past the go cue.
+    outputs = np.roll(task.inputs(reported, events, 2 * length)[..., :GO], length, axis=1)
+    return Recording(task.angles[sequences], events, read_out(outputs, events), outputs=outputs)
+
+
+def gradient_learning(
+    task: MatchToSample | None = None,
+    *,
+    runs: int = 10,
+    episodes: int = 1000,
+    learning_rate: float = 1e-3,
+    seed: int = 0,
+) -> xr.Dataset:
+    """The `share` (episodes) of right answers, with its `sem`, of 100 ReLU neurons trained by Adam.
+
+    A network takes a step after each episode, and is tested on 64 more after each block of 40.
+    """
+    task = task or MatchToSample()
+    rng, blocks = np.random.default_rng(seed), -(-episodes // BLOCK)
+    tests, scores = task(rng, 64), []
+
+    def test(trainer: Trainer) -> None:
+        scores.append(float(performance(trainer.network(), tests, seed=rng).accuracy))
+
+    settings = {"hidden": 100, "loss": "cross-entropy", "learning_rate": learning_rate, "trials_per_epoch": BLOCK}
+    for run in range(runs):
+        train(task, **settings, epochs=blocks, seed=seed * runs + run, on_epoch=test)  # type: ignore[arg-type]
+    shares = np.reshape(scores, (runs, blocks))
+    return xr.Dataset(
+        {"share": ("episodes", shares.mean(axis=0)), "sem": ("episodes", shares.std(axis=0) / max(runs - 1, 1) ** 0.5)},
+        {"episodes": BLOCK * np.arange(1, blocks + 1)},
+        {"runs": runs, "learning_rate": learning_rate},
+    )
