@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from slotlab.models.pytorch import to_torch
 from slotlab.models.rnn import RNN
 from slotlab.tasks.trials import Trials
 
@@ -57,7 +58,9 @@ def jax_trainer(net: RNN, rate: float, lengths: list[int], by_hand: bool) -> Epo
         error = 2 * weight * (h @ p["w_out"].T + p["b_out"] - target)
         credit, slope = error @ p["w_out"], (h > 0).astype(h.dtype) if relu else 1 - h * h
         last = slope[-1] * credit[-1]
-        delta = jnp.concatenate([jax.lax.scan(step, last, (credit[:-1], slope[:-1]), reverse=True)[1], last[None]])
+        delta = jnp.concatenate(
+            [jax.lax.scan(step, last, (credit[:-1], slope[:-1]), reverse=True)[1], last[None]]
+        )
         return {
             "w_rec": delta[1:].T @ h[:-1],
             "w_in": delta.T @ u,
@@ -131,5 +134,79 @@ def torch_trainer(net: RNN, rate: float) -> Epoch:
             torch.sum(error, 0, out=b_out.grad)
             adam.step()
         return p
+
+    return run
+
+
+def torch_autograd_trainer(net: RNN, rate: float) -> Epoch:
+    """The same loop as most people would write it."""
+    p = {name: torch.tensor(tensor, requires_grad=True) for name, tensor in net.weights.items()}
+    adam, f = torch.optim.Adam(p.values(), rate, fused=True), getattr(torch, net.activation)
+
+    def run(trials: Trials) -> dict[str, Any]:
+        noise = (net.noise * torch.randn(int(trials.steps.sum()), net.hidden)).split(trials.steps.tolist())
+        for eta, *arrays in zip(
+            noise, *map(torch.from_numpy, (trials.inputs, trials.targets, trials.weights))
+        ):
+            u, target, weight = (array[: len(eta)] for array in arrays)
+            first, *rest = (torch.nn.functional.linear(u, p["w_in"], p["b_rec"]) + eta).unbind()
+            h = list(
+                itertools.accumulate(rest, lambda h, drive: f(drive.addmv(p["w_rec"], h)), initial=f(first))
+            )
+            y = torch.nn.functional.linear(torch.stack(h), p["w_out"], p["b_out"])
+            adam.zero_grad()
+            (weight * (y - target) ** 2).sum().backward()
+            adam.step()
+        return {name: tensor.detach() for name, tensor in p.items()}
+
+    return run
+
+
+def jax_batched(net: RNN, rate: float, batch: int) -> Epoch:
+    """Leaky ReLU units and cross-entropy on batches of equal trials, an epoch in one `scan`."""
+    adam = optax.adam(rate)
+
+    def loss(p: Any, u: Any, target: Any, weight: Any, key: Any) -> Any:
+        def step(h: Any, drive: Any) -> tuple[Any, Any]:
+            h = (1 - net.alpha) * h + net.alpha * jax.nn.relu(h @ p["w_rec"].T + drive)
+            return h, h
+
+        drive = u @ p["w_in"].T + p["b_rec"]
+        drive += net.dynamics.sigma * jax.random.normal(key, drive.shape)
+        h = jax.lax.scan(step, jnp.zeros_like(drive[0]), drive)[1]
+        return -jnp.sum(weight * target * jax.nn.log_softmax(h @ p["w_out"].T + p["b_out"])) / batch
+
+    def update(state: Any, arrays: Any) -> tuple[Any, None]:
+        p, moments, key = state
+        key, now = jax.random.split(key)
+        updates, moments = adam.update(jax.grad(loss)(p, *(a.swapaxes(0, 1) for a in arrays), now), moments)
+        return (optax.apply_updates(p, updates), moments, key), None
+
+    epoch = jax.jit(lambda state, arrays: jax.lax.scan(update, state, arrays)[0])
+    state = (net.weights, adam.init(net.weights), jax.random.key(0))
+
+    def run(trials: Trials) -> dict[str, Any]:
+        nonlocal state
+        state = epoch(
+            state,
+            [a.reshape(-1, batch, *a.shape[1:]) for a in (trials.inputs, trials.targets, trials.weights)],
+        )
+        return jax.block_until_ready(state[0])
+
+    return run
+
+
+def torch_batched(net: RNN, rate: float, batch: int) -> Epoch:
+    """Likewise, with autograd and fused Adam."""
+    module = to_torch(net)
+    adam = torch.optim.Adam(module.parameters(), rate, fused=True)
+
+    def run(trials: Trials) -> dict[str, Any]:
+        arrays = (torch.from_numpy(a).split(batch) for a in (trials.inputs, trials.targets, trials.weights))
+        for u, target, weight in zip(*arrays):
+            adam.zero_grad()
+            (-(weight * target * module(u)[0].log_softmax(-1)).sum() / batch).backward()
+            adam.step()
+        return module.state_dict()
 
     return run

@@ -1,4 +1,4 @@
-"""The error that bad input raises."""
+"""The errors that end a command with a message instead of a traceback."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class InputError(ValueError):
     """Something that the user gave cannot be used. The message names it and says what to do."""
+
+
+class WorkersLostError(RuntimeError):
+    """The workers are gone. What they had sent back is saved."""
 
 
 def suggest(given: str, valid: Iterable[str]) -> str:

@@ -6,7 +6,13 @@ from urllib.parse import quote
 
 from slotlab.errors import InputError
 
-_RESERVED_ON_WINDOWS = {"con", "prn", "aux", "nul", *(f"{port}{i}" for port in ("com", "lpt") for i in range(10))}
+_RESERVED_ON_WINDOWS = {
+    "con",
+    "prn",
+    "aux",
+    "nul",
+    *(f"{port}{i}" for port in ("com", "lpt") for i in range(10)),
+}
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -31,7 +37,21 @@ def refuse_other_files(folder: Path) -> None:
         raise InputError(f"{folder} is a file. Choose a new or empty output folder.")
     visible = sorted(path.name for path in folder.glob("[!.]*"))
     if visible:
-        raise InputError(f"{folder} holds other files, such as {visible[0]}. Choose a new or empty output folder.")
+        raise InputError(
+            f"{folder} holds other files, such as {visible[0]}. Choose a new or empty output folder."
+        )
+
+
+def check_output_folder(folder: Path, command: str) -> None:
+    """Like `refuse_other_files`, but a command may write over its own earlier output."""
+    if not (folder / f".slotlab-{command}").exists():
+        refuse_other_files(folder)
+
+
+def mark_output_folder(folder: Path, command: str) -> None:
+    write_atomically(
+        folder / f".slotlab-{command}", f"`slotlab {command}` wrote this folder, and may write it again.\n"
+    )
 
 
 def file_stem(name: str) -> str:

@@ -49,7 +49,10 @@ def by_numpy(net, trials, settings):
 def by_torch(net, trials, settings):
     torch = pytest.importorskip("torch")
     torch.set_num_threads(1)
-    p = {name: torch.tensor(tensor, dtype=torch.float64, requires_grad=True) for name, tensor in net.weights.items()}
+    p = {
+        name: torch.tensor(tensor, dtype=torch.float64, requires_grad=True)
+        for name, tensor in net.weights.items()
+    }
 
     def run(trial):
         u, target, weight, eta = map(torch.tensor, trial)
@@ -74,7 +77,12 @@ def by_torch(net, trials, settings):
         if settings.clip:
             torch.nn.utils.clip_grad_norm_(p.values(), settings.clip)
         adam.step()
-    return loss.item(), y.detach().numpy(), gradients, {name: tensor.detach().numpy() for name, tensor in p.items()}
+    return (
+        loss.item(),
+        y.detach().numpy(),
+        gradients,
+        {name: tensor.detach().numpy() for name, tensor in p.items()},
+    )
 
 
 def by_kernel(net, trials, settings):
@@ -151,7 +159,16 @@ def test_trials_of_several_hundred_steps(rival):
 
 @pytest.mark.parametrize(
     ("hidden", "inputs", "outputs"),
-    [(2, 1, 2), (19, 39, 20), (20, 40, 39), (40, 63, 40), (41, 64, 41), (64, 5, 64), (81, 130, 130), (2048, 2, 2)],
+    [
+        (2, 1, 2),
+        (19, 39, 20),
+        (20, 40, 39),
+        (40, 63, 40),
+        (41, 64, 41),
+        (64, 5, 64),
+        (81, 130, 130),
+        (2048, 2, 2),
+    ],
 )
 def test_sizes_at_the_edges_of_blocks(hidden, inputs, outputs):
     trials = classification(np.random.default_rng(3), 3, 5, inputs, outputs)

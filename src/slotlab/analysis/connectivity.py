@@ -5,7 +5,7 @@ import pandas as pd
 
 from slotlab import circular
 from slotlab.analysis.populations import each_group
-from slotlab.models.motifs import MOTIFS, connections
+from slotlab.models.motifs import MOTIFS, connections, in_full_circuit
 from slotlab.models.rnn import RNN
 from slotlab.tasks.serial_recall import GO
 
@@ -30,7 +30,9 @@ def measure_connections(
     expected sign and `p` is below `level`. With `backward`, the readout chain is sought in reverse.
     """
     rng, ring = np.random.default_rng(seed), circular.ring(GO)
-    ends = {name: (rows.neuron.to_numpy(), rows.preferred.to_numpy()) for name, rows in each_group(populations)}
+    ends = {
+        name: (rows.neuron.to_numpy(), rows.preferred.to_numpy()) for name, rows in each_group(populations)
+    }
     ends |= dict.fromkeys(("input", "output"), (np.arange(GO), ring))
     ends |= dict.fromkeys(("go", "bias"), (np.arange(1), ring[:1]))
     outside = {"input": net.w_in[:, :GO], "go": net.w_in[:, GO : GO + 1], "bias": net.b_rec[:, None]}
@@ -59,8 +61,25 @@ def measure_connections(
 
 def find_motifs(measured: pd.DataFrame) -> pd.DataFrame:
     """For each motif, how many connections were `tested` and `found`. It is `present` if most were found."""
-    counts = measured.groupby("motif").found.agg(tested="size", found="sum").reindex(list(MOTIFS), fill_value=0)
+    counts = (
+        measured.groupby("motif").found.agg(tested="size", found="sum").reindex(list(MOTIFS), fill_value=0)
+    )
     return counts.assign(present=counts.found > counts.tested / 2)
+
+
+def theoretical_weights(populations: pd.DataFrame, measured: pd.DataFrame) -> np.ndarray:
+    """The signs and tuning (to, from) that the paper's full circuit gives the neurons of `populations`."""
+    groups, theory = dict(each_group(populations.reset_index(drop=True))), np.zeros((len(populations),) * 2)
+    for row in measured.itertuples():
+        if row.source in groups and row.target in groups and in_full_circuit(row.motif, row.source):
+            to, origin = groups[row.target], groups[row.source]
+            tuned = np.cos(to.preferred.to_numpy()[:, None] - origin.preferred.to_numpy())
+            theory[np.ix_(to.index, origin.index)] = {
+                "specific": tuned,
+                "excitatory": 0.5,
+                "inhibitory": -0.5,
+            }[row.kind]
+    return theory
 
 
 def _unit(values: np.ndarray) -> np.ndarray:

@@ -28,7 +28,11 @@ class Design:
         if regression is None:
             from_model = not isinstance(sample, Recording) or sample.outputs is not None
             regression = not (from_model and (np.diff(np.sort(sample.stimuli), axis=1) == 0).any())
-        return cls(values if len(values) <= _MOST_VALUES else circular.ring(_BINS), sample.stimuli.shape[1], regression)
+        return cls(
+            values if len(values) <= _MOST_VALUES else circular.ring(_BINS),
+            sample.stimuli.shape[1],
+            regression,
+        )
 
     def indicators(self, stimuli: np.ndarray) -> np.ndarray:
         """(trial, position x value), 1 where a trial has that value at that position."""

@@ -13,7 +13,14 @@ from slotlab.analysis.dissection import Parts
 from slotlab.models.files import check_version, reading
 
 FORMAT_VERSION = 1
-_ONLY_DRAWN = {"trajectory", "control_angle", "maps", "weights", "activity", "held_out_error"}  # kept to 3 digits
+_ONLY_DRAWN = {
+    "trajectory",
+    "control_angle",
+    "maps",
+    "weights",
+    "activity",
+    "held_out_error",
+}  # kept to 3 digits
 
 
 class View(NamedTuple):
@@ -54,7 +61,11 @@ class Findings:
             View(
                 f"{self.name} ({cue})",
                 self.settings,
-                {n.split("/")[-1]: part for n, part in self.parts.items() if "/" not in n or n.startswith(cue)},
+                {
+                    n.split("/")[-1]: part
+                    for n, part in self.parts.items()
+                    if "/" not in n or n.startswith(cue)
+                },
             )
             for cue in cues
         ]
@@ -65,7 +76,9 @@ class Findings:
         for part_name, part in self.parts.items():
             dims = {name: variable.dims for name, variable in part.variables.items()}
             layout[part_name] = {"dims": dims, "coords": list(part.coords), "attrs": part.attrs}
-            arrays |= {f"{part_name}.{name}": _compact(str(name), part[name].to_numpy()) for name in part.variables}
+            arrays |= {
+                f"{part_name}.{name}": _compact(str(name), part[name].to_numpy()) for name in part.variables
+            }
         header = {**vars(self), "parts": layout, "format_version": FORMAT_VERSION}
         file = io.BytesIO()
         np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
@@ -78,7 +91,9 @@ class Findings:
             check_version(header.pop("format_version"), FORMAT_VERSION)
             parts = {}
             for part_name, layout in ({} if header_only else header["parts"]).items():
-                variables = {name: (dims, _widen(file[f"{part_name}.{name}"])) for name, dims in layout["dims"].items()}
+                variables = {
+                    name: (dims, _widen(file[f"{part_name}.{name}"])) for name, dims in layout["dims"].items()
+                }
                 coords = {name: variables.pop(name) for name in layout["coords"]}
                 parts[part_name] = xr.Dataset(variables, coords, layout["attrs"])
             return cls(**{**header, "parts": parts})

@@ -59,7 +59,9 @@ def patch_groups(
 ) -> xr.DataArray:
     """`patch` for every group of `trace_populations` at every step: (group, time, item)."""
     groups = {name: rows.neuron.to_numpy() for name, rows in each_group(populations)}
-    return _damage(net, list(groups.values()), None, True, length, trials, seed, cue).assign_coords(group=list(groups))
+    return _damage(net, list(groups.values()), None, True, length, trials, seed, cue).assign_coords(
+        group=list(groups)
+    )
 
 
 def _damage(
@@ -72,7 +74,9 @@ def _damage(
     if not all(1 <= step <= last for step in steps):
         raise InputError(f"step = {steps[0]} is outside the trial. Steps run from 1 to {last}.")
     for neurons in map(np.asarray, groups):
-        if not (neurons.size and neurons.dtype.kind in "iu" and 0 <= neurons.min() and neurons.max() < net.hidden):
+        if not (
+            neurons.size and neurons.dtype.kind in "iu" and neurons.min() >= 0 and neurons.max() < net.hidden
+        ):
             raise InputError(f"neurons must be a list of whole numbers from 0 to {net.hidden - 1}.")
 
     p, damage = net.weights, np.zeros((len(groups), len(steps), own.stimuli.shape[1]))

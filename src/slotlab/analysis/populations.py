@@ -82,9 +82,15 @@ def trace_populations(
         "slot": [slice(first, max(last - 1, first + 1)) for first, last in zip(shown, report)],
         "sensory": [slice(step - 1, step) for step in shown],
     }
-    curves = {role: [effect[i][:, window].mean(axis=1) for i, window in enumerate(windows[role])] for role in ROLES}
+    curves = {
+        role: [effect[i][:, window].mean(axis=1) for i, window in enumerate(windows[role])] for role in ROLES
+    }
 
-    score = mean[report - 1] * (mean[report - 1] > readout_activity) * (np.abs(net.w_out).max(axis=0) > readout_weight)
+    score = (
+        mean[report - 1]
+        * (mean[report - 1] > readout_activity)
+        * (np.abs(net.w_out).max(axis=0) > readout_weight)
+    )
     member = {"readout": _clear_winners(score)}
     for role, downstream in (("slot", "readout"), ("sensory", "slot")):
         taken = np.any(list(member.values()), axis=(0, 1))
@@ -105,7 +111,9 @@ def trace_populations(
         if power[report[i] - 1] > power.sum() / 2 and variance[i] > variance.sum() / 2:
             for role in ROLES:
                 neurons = np.flatnonzero(member[role][i])
-                preferred = np.nan_to_num(circular.circular_mean(tuned.value.to_numpy(), curves[role][i].T[neurons]))
+                preferred = np.nan_to_num(
+                    circular.circular_mean(tuned.value.to_numpy(), curves[role][i].T[neurons])
+                )
                 rows += [(role, i + 1, int(neurons[k]), preferred[k]) for k in np.argsort(preferred)]
     return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -139,14 +147,23 @@ def decode_groups(
     sums = [np.zeros((1, 1))] * len(cells)
     for chunk in sample.chunks():
         activity, targets = timeline.cut(chunk), phasors(chunk.stimuli)
-        sums = [before + products(activity[:, t, neurons], targets) for before, (_, t, neurons) in zip(sums, cells)]
+        sums = [
+            before + products(activity[:, t, neurons], targets)
+            for before, (_, t, neurons) in zip(sums, cells)
+        ]
     decoders = [Decoder.fit(own, len(neurons), jitter) for own, (_, _, neurons) in zip(sums, cells)]
     error = np.zeros((len(groups), timeline.steps, length))
     for chunk in test.chunks():
         activity = timeline.cut(chunk)
         for decoder, (g, t, neurons) in zip(decoders, cells):
-            error[g, t] += circular.distance(np.angle(decoder(activity[:, t, neurons], rng)), chunk.stimuli).sum(0)
-    coords = {"group": list(groups), "time": np.arange(1, timeline.steps + 1), "item": np.arange(1, length + 1)}
+            error[g, t] += circular.distance(
+                np.angle(decoder(activity[:, t, neurons], rng)), chunk.stimuli
+            ).sum(0)
+    coords = {
+        "group": list(groups),
+        "time": np.arange(1, timeline.steps + 1),
+        "item": np.arange(1, length + 1),
+    }
     return xr.DataArray(error / len(test.stimuli), coords)
 
 
@@ -161,9 +178,11 @@ def tuning_maps(
     task, rng = simulation.task, np.random.default_rng(seed)
     values = np.unique(np.linspace(0, task.values, 16, endpoint=False).astype(int))
     sequences = task.sequences(rng, len(values) ** 2, length=simulation.stimuli.shape[1])
-    if not (items[0] != items[1] and 1 <= min(items) and max(items) <= sequences.shape[1]):
+    if not (items[0] != items[1] and min(items) >= 1 and max(items) <= sequences.shape[1]):
         raise InputError(f"items = {items} must be two different positions from 1 to {sequences.shape[1]}.")
-    sequences[:, np.array(items) - 1] = np.stack(np.meshgrid(values, values, indexing="ij"), -1).reshape(-1, 2)
+    sequences[:, np.array(items) - 1] = np.stack(np.meshgrid(values, values, indexing="ij"), -1).reshape(
+        -1, 2
+    )
     simulation = Simulation(net, seed=rng, sequences=sequences)
     timeline = Timeline.of(simulation)
     activity = np.concatenate([timeline.cut(chunk)[..., neurons] for chunk in simulation.chunks()])

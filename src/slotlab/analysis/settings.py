@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from slotlab.settings import Settings
 from slotlab.recording.events import MAX_LENGTH
+from slotlab.settings import Settings
 
 
 class AnalysisSettings(Settings):

@@ -21,14 +21,18 @@ _FEWEST_FREE_TRIALS = 20
 Cell = tuple[int, int]  # a step counted from 1, and an item counted from 0
 
 
-def judge(estimates: np.ndarray, stimuli: np.ndarray, design: Design, timeline: Timeline, shared: bool) -> xr.Dataset:
+def judge(
+    estimates: np.ndarray, stimuli: np.ndarray, design: Design, timeline: Timeline, shared: bool
+) -> xr.Dataset:
     """The verdict on decoders' complex `estimates` (trial, time, position).
 
     `shared` says that the trials took turns at training and testing. Each pair of trials then counts
     twice, which doubles the variance.
     """
     length, indicators = stimuli.shape[1], design.indicators(stimuli)
-    cells = [([(timeline.probe, i)], _slot_cells(timeline, i), _chain_cells(timeline, i)) for i in range(length)]
+    cells = [
+        ([(timeline.probe, i)], _slot_cells(timeline, i), _chain_cells(timeline, i)) for i in range(length)
+    ]
     shares = np.zeros((length, len(EVIDENCE), len(stimuli)))  # each trial's share of each correlation
     free = len(stimuli)
     for item in range(length):
@@ -48,7 +52,10 @@ def judge(estimates: np.ndarray, stimuli: np.ndarray, design: Design, timeline: 
     floor = np.array([[1 / (2 * max(len(listed), 1)) for listed in row] for row in cells]) / len(stimuli) ** 2
     error = scale * np.sqrt(np.where(shares.any(axis=2), shares.var(axis=2), floor))
     contrast = scale * (shares[:, 1] - shares[:, 2]).std(axis=1)
-    codes = [_code(*row) if free >= _FEWEST_FREE_TRIALS else "undetermined" for row in zip(transfer, error, contrast)]
+    codes = [
+        _code(*row) if free >= _FEWEST_FREE_TRIALS else "undetermined"
+        for row in zip(transfer, error, contrast)
+    ]
     return xr.Dataset(
         {
             "code": ("position", codes),

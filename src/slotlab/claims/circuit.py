@@ -11,11 +11,13 @@ from slotlab.analysis.dissection import Parts, populations_of
 from slotlab.analysis.populations import each_group, expected_steps
 from slotlab.claims.claim import Evidence, Score, claim, most_seeds
 from slotlab.models.circuit import slot_circuit
+from slotlab.models.motifs import in_full_circuit
 
 
 def _in_network_1(evidence: Evidence, judge: Callable[[Parts], Score]) -> Score | None:
     return most_seeds(
-        evidence.example({}), lambda view: judge(view.parts) if "circuit" in view.parts else Score(False, "no groups")
+        evidence.example({}),
+        lambda view: judge(view.parts) if "circuit" in view.parts else Score(False, "no groups"),
     )
 
 
@@ -77,7 +79,9 @@ def mexican_hats(evidence: Evidence) -> Score | None:
     def judge(parts: Parts) -> Score:
         table = parts["connections"].to_dataframe()
         table = table[(table.kind == "specific") & (table.source != "input") & (table.target != "output")]
-        return Score(table.found.all(), f"{table.found.sum()} of {len(table)}, median r = {table.value.median():.2f}")
+        return Score(
+            table.found.all(), f"{table.found.sum()} of {len(table)}, median r = {table.value.median():.2f}"
+        )
 
     return _in_network_1(evidence, judge)
 
@@ -90,9 +94,9 @@ def mexican_hats(evidence: Evidence) -> Score | None:
 def general_connections(evidence: Evidence) -> Score | None:
     def judge(parts: Parts) -> Score:
         table = parts["connections"].to_dataframe()
-        simplified_only = (table.motif == "readout-bias") | ((table.motif == "input-1") & (table.source != "slot 1"))
+        table = table[list(map(in_full_circuit, table.motif, table.source))]
         chain = table.found[table.kind == "excitatory"]
-        negative = table.value[(table.kind == "inhibitory") & ~simplified_only] < 0
+        negative = table.value[table.kind == "inhibitory"] < 0
         words = f"chain {chain.sum()} of {len(chain)}, inhibition {negative.sum()} of {len(negative)}"
         return Score(chain.all() and negative.mean() >= 0.75, words)
 
@@ -112,7 +116,16 @@ def circuit_errors() -> np.ndarray:
 )  # fmt: skip
 def simplified_circuit_works(evidence: Evidence) -> Score | None:
     errors = evidence.circuit_errors
-    return None if errors is None else Score(errors.max() < 0.1, f"{errors.min():.2f} to {errors.max():.2f} rad")
+    return (
+        None if errors is None else Score(errors.max() < 0.1, f"{errors.min():.2f} to {errors.max():.2f} rad")
+    )
 
 
-CLAIMS = (group_sizes, group_timing, selective_patching, mexican_hats, general_connections, simplified_circuit_works)
+CLAIMS = (
+    group_sizes,
+    group_timing,
+    selective_patching,
+    mexican_hats,
+    general_connections,
+    simplified_circuit_works,
+)

@@ -14,7 +14,9 @@ def recalled(view: View) -> int:
     return int((view.parts["behavior"].error.max("length") < 0.25).cumprod().sum())
 
 
-def _in_both(evidence: Evidence, judge: Callable[[View], Score], other: Callable[[View], Score] | None = None) -> Score | None:
+def _in_both(
+    evidence: Evidence, judge: Callable[[View], Score], other: Callable[[View], Score] | None = None
+) -> Score | None:
     return both(
         most_seeds(evidence.example({}), judge, "Network 1: "),
         most_seeds(evidence.example(NETWORK_2), other or judge, "Network 2: "),
@@ -59,7 +61,11 @@ def network_2_skips(evidence: Evidence) -> Score | None:
 def low_dimensional(evidence: Evidence) -> Score | None:
     def judge(view: View) -> Score:
         ratios = _first_four(view).dimensionality.to_numpy()
-        return Score(ratios.max() < 5, f"at most {ratios.max():.1f}") if ratios.size else Score(False, "no subspace")
+        return (
+            Score(ratios.max() < 5, f"at most {ratios.max():.1f}")
+            if ratios.size
+            else Score(False, "no subspace")
+        )
 
     return _in_both(evidence, judge)
 
@@ -86,7 +92,9 @@ def near_orthogonal(evidence: Evidence) -> Score | None:
 )  # fmt: skip
 def columns_and_diagonals(evidence: Evidence) -> Score | None:
     def letters(view: View) -> str:
-        return "".join({"slot": "S", "chain": "C", "none": "-"}.get(c, "?") for c in view.parts["decoding"].code.values)
+        return "".join(
+            {"slot": "S", "chain": "C", "none": "-"}.get(c, "?") for c in view.parts["decoding"].code.values
+        )
 
     return _in_both(
         evidence,
@@ -105,11 +113,23 @@ def learned_in_order(evidence: Evidence) -> Score | None:
         epochs = known.learned.to_numpy()
         words = "epochs " + ", ".join(f"{epoch:.0f}" for epoch in epochs)
         gaps = np.diff(epochs)
-        if "fit" not in known or known.position[-1] != len(epochs) or gaps.min() <= 0 or np.diff(gaps).min() <= 0:
+        if (
+            "fit" not in known
+            or known.position[-1] != len(epochs)
+            or gaps.min() <= 0
+            or np.diff(gaps).min() <= 0
+        ):
             return Score(False, words)
         return Score(np.mean((known.fit.to_numpy() - epochs) ** 2) <= 0.1 * epochs.var(), words)
 
     return most_seeds(evidence.example({}), judge)
 
 
-CLAIMS = (four_slots, network_2_skips, low_dimensional, near_orthogonal, columns_and_diagonals, learned_in_order)
+CLAIMS = (
+    four_slots,
+    network_2_skips,
+    low_dimensional,
+    near_orthogonal,
+    columns_and_diagonals,
+    learned_in_order,
+)

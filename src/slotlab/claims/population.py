@@ -43,9 +43,14 @@ def held_out_no_worse(evidence: Evidence) -> Score | None:
     parts = [view.parts for view in evidence.population() if view.type == "2"]
     if len(parts) < 3:
         return None
-    extra = [float((p["held_out"].mean_error - p["behavior"].mean_error)[p["behavior"].trained].mean()) for p in parts]
+    extra = [
+        float((p["held_out"].mean_error - p["behavior"].mean_error)[p["behavior"].trained].mean())
+        for p in parts
+    ]
     margin = stats.t.ppf(0.975, len(extra) - 1) * np.std(extra, ddof=1) / np.sqrt(len(extra))
-    return Score(np.mean(extra) + margin < 0.05, f"{np.mean(extra):+.3f} ± {margin:.3f} rad, {len(extra)} networks")
+    return Score(
+        np.mean(extra) + margin < 0.05, f"{np.mean(extra):+.3f} ± {margin:.3f} rad, {len(extra)} networks"
+    )
 
 
 def slots_and_skips(views: list[View]) -> list[tuple[View, int, int]]:
@@ -53,7 +58,9 @@ def slots_and_skips(views: list[View]) -> list[tuple[View, int, int]]:
     return [
         (view, int(view.parts["decoding"].first_non_slot), skip)
         for view in views
-        if view.type == "2" and "decoding" in view.parts and (skip := view.parts["behavior"].attrs.get("first_skip"))
+        if view.type == "2"
+        and "decoding" in view.parts
+        and (skip := view.parts["behavior"].attrs.get("first_skip"))
     ]
 
 
@@ -69,7 +76,10 @@ def slots_predict_skips(evidence: Evidence) -> Score | None:
         return Score(False, f"no variation in {len(pairs)} networks")
     result = stats.pearsonr(*pairs.T)
     low, high = result.confidence_interval()
-    return Score(0 < low <= 0.75 <= high, f"r = {result.statistic:.2f} ({low:.2f} to {high:.2f}), {len(pairs)} networks")
+    return Score(
+        0 < low <= 0.75 <= high,
+        f"r = {result.statistic:.2f} ({low:.2f} to {high:.2f}), {len(pairs)} networks",
+    )
 
 
 @claim(
@@ -81,7 +91,10 @@ def kaiming_is_alike(evidence: Evidence) -> Score | None:
     if not (views := evidence.population(kaiming)):
         return None
     first, second = (
-        [str(v.parts["decoding"].code.values[i]) if v.parts else "diverged" for v in evidence.seeds_of(kaiming | own)]
+        [
+            str(v.parts["decoding"].code.values[i]) if v.parts else "diverged"
+            for v in evidence.seeds_of(kaiming | own)
+        ]
         for i, own in ((0, {}), (-1, NETWORK_2))
     )
     codes = first.count("slot") > len(first) / 2 and second.count("chain") > len(second) / 2
@@ -103,4 +116,11 @@ def fast_mse_gives_type_1(evidence: Evidence) -> Score | None:
     return Score(_type_1(learned) >= len(learned) / 4, share(_type_1(learned), len(learned))[2])
 
 
-CLAIMS = (two_types, mse_gives_no_type_1, held_out_no_worse, slots_predict_skips, kaiming_is_alike, fast_mse_gives_type_1)
+CLAIMS = (
+    two_types,
+    mse_gives_no_type_1,
+    held_out_no_worse,
+    slots_predict_skips,
+    kaiming_is_alike,
+    fast_mse_gives_type_1,
+)

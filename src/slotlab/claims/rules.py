@@ -12,10 +12,10 @@ def table_1(evidence: Evidence) -> Score | None:
     if evidence.rules is None or "paper" not in evidence.rules.agent or evidence.rules.runs < 10:
         return None
     ours = evidence.rules.sel(agent="paper", outcome="positive").reindex_like(TABLE_1)
-    if ours.share.isnull().any():
+    if ours["share"].isnull().any():
         return None
-    difference, last = float(abs(ours.share - TABLE_1).mean()), ours.sel(episodes=200)
-    ends = [f"{float(last.share[i]):.2f} ± {float(last.sem[i]):.2f}" for i in (0, -1)]
+    difference, last = float(abs(ours["share"] - TABLE_1).mean()), ours.sel(episodes=200)
+    ends = [f"{float(last['share'][i]):.2f} ± {float(last['sem'][i]):.2f}" for i in (0, -1)]
     return Score(difference <= 0.07, f"{ends[0]} and {ends[1]}; mean difference {difference:.3f}")
 
 

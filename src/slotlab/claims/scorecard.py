@@ -14,5 +14,14 @@ def scorecard(evidence: Evidence) -> pd.DataFrame:
     for claim in CLAIMS:
         score = claim.check(evidence)
         verdict = "not tested" if score is None else "replicated" if score.holds else "differs"
-        rows.append((claim.statement, claim.section, claim.paper, score.ours if score else "", verdict, claim.criterion))
+        rows.append(
+            (
+                claim.statement,
+                claim.section,
+                claim.paper,
+                score.ours if score else "",
+                verdict,
+                claim.criterion,
+            )
+        )
     return pd.DataFrame(rows, columns=["claim", "section", "paper", "ours", "verdict", "criterion"])

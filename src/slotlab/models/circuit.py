@@ -12,11 +12,11 @@ import numpy as np
 from slotlab import circular
 from slotlab.errors import InputError, suggest
 from slotlab.models.initialize import initial_weights
-from slotlab.models.settings import NetworkSettings
-from slotlab.models.motifs import Connection, connections
+from slotlab.models.motifs import Connection, connections, in_full_circuit
 from slotlab.models.rnn import RNN
-from slotlab.tasks.serial_recall import GO, SerialRecall
+from slotlab.models.settings import NetworkSettings
 from slotlab.recording.events import MAX_LENGTH
+from slotlab.tasks.serial_recall import GO, SerialRecall
 
 GROUP = 16
 SIMPLIFIED = ("relay", "storage", "input-1", "input-2", "output-1", "readout-bias")
@@ -47,7 +47,9 @@ def slot_circuit(
     """
     fewest, motifs = (2, FULL) if full else (1, SIMPLIFIED)
     if not isinstance(slots, int | np.integer) or not fewest <= slots <= MAX_LENGTH:
-        raise InputError(f"slots = {slots!r} is not allowed. Choose a whole number from {fewest} to {MAX_LENGTH}.")
+        raise InputError(
+            f"slots = {slots!r} is not allowed. Choose a whole number from {fewest} to {MAX_LENGTH}."
+        )
     omitted = {without} if isinstance(without, str) else set(without)
     for name in omitted - set(motifs):
         raise InputError(f"This circuit has no motif {name!r}. {suggest(name, motifs)}")
@@ -61,8 +63,8 @@ def slot_circuit(
     matrix = np.zeros((hidden + GO, hidden + GO + 2))
     matrix[:hidden, -1] = -_THRESHOLD
     for connection in connections(positions):
-        late_gate = full and connection.motif == "input-1" and connection.source != "slot 1"
-        if connection.motif in motifs and connection.motif not in omitted and not late_gate:
+        belongs = in_full_circuit(connection.motif, connection.source) if full else connection.motif in motifs
+        if belongs and connection.motif not in omitted:
             matrix[index[connection.target], index[connection.source]] = _weights(connection, slots, full)
 
     timing = {} if full else {"gap": 1, "delay": 2}
@@ -81,7 +83,9 @@ def slot_circuit(
 
 def linear_chain(hidden: int = 200, *, seed: int = 0) -> RNN:
     """An untrained linear network with orthogonal weights, which moves each item along a chain (B, Fig. S2)."""
-    weights = initial_weights(NetworkSettings(hidden=hidden), *SerialRecall().widths, np.random.default_rng(seed))
+    weights = initial_weights(
+        NetworkSettings(hidden=hidden), *SerialRecall().widths, np.random.default_rng(seed)
+    )
     return RNN(**weights, activation="linear", output="identity")
 
 

@@ -54,7 +54,10 @@ def decode(tensors: Tensors, metadata: Metadata, **overrides: Any) -> RNN:
     keys: dict[str, Any] = {}
     if metadata.get("format") == "slotlab":
         task = task_from_table(json.loads(metadata["task"]))
-        keys = {**json.loads(metadata["dynamics"]), "task": task.inert() if isinstance(task, FunctionTask) else task}
+        keys = {
+            **json.loads(metadata["dynamics"]),
+            "task": task.inert() if isinstance(task, FunctionTask) else task,
+        }
         if "settings" in metadata:
             lengths = sorted(int(name.split(".")[1]) for name in tensors if name.startswith("held_out."))
             keys["history"] = History(
@@ -65,13 +68,17 @@ def decode(tensors: Tensors, metadata: Metadata, **overrides: Any) -> RNN:
     keys |= {key: value for key, value in overrides.items() if value is not None}
     for key, choices in (("activation", "relu or tanh"), ("output", "identity or scaled-tanh")):
         if key not in keys:
-            raise InputError(f"it does not say what its {key} is. Give --{key} ({key}= in Python): {choices}.")
+            raise InputError(
+                f"it does not say what its {key} is. Give --{key} ({key}= in Python): {choices}."
+            )
     return RNN(**{name: tensors[name] for name in TENSORS}, **keys)
 
 
 def check_version(found: Any, known: int) -> None:
     if int(found) > known:
-        raise InputError(f"it has format version {found}, and this slotlab reads up to {known}. Upgrade slotlab.")
+        raise InputError(
+            f"it has format version {found}, and this slotlab reads up to {known}. Upgrade slotlab."
+        )
 
 
 @contextmanager
@@ -121,7 +128,9 @@ def load(source: str | Path, **overrides: Any) -> RNN:
     path = Path(source)
     if not path.is_file():
         if str(source) not in shipped:
-            raise InputError(f"{source} is neither a file nor a shipped network. {suggest(str(source), shipped)}")
+            raise InputError(
+                f"{source} is neither a file nor a shipped network. {suggest(str(source), shipped)}"
+            )
         path = shipped[str(source)]
     with reading(path, "Copy it again, or save the weights as .npz or safetensors."):
         tensors, metadata = (_read_npz(path), {}) if path.suffix.lower() == ".npz" else read_safetensors(path)

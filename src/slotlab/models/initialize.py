@@ -16,7 +16,9 @@ def initial_weights(
         return rng.uniform(-1, 1, shape) / np.sqrt(fan_in)
 
     weights = {
-        "w_rec": _orthogonal(hidden, rng) if settings.init == "orthogonal" else uniform(hidden, hidden, hidden),
+        "w_rec": _orthogonal(hidden, rng)
+        if settings.init == "orthogonal"
+        else uniform(hidden, hidden, hidden),
         "w_in": uniform(inputs, hidden, inputs),
         "b_rec": uniform(inputs, hidden),
         "w_out": uniform(hidden, outputs, hidden),

@@ -26,6 +26,11 @@ MOTIFS = {
 }
 
 
+def in_full_circuit(motif: str, source: str) -> bool:
+    """The circuit of A.1 has no readout bias, and only its first slot inhibits its own sensory group."""
+    return motif != "readout-bias" and (motif != "input-1" or source == "slot 1")
+
+
 def connections(positions: Sequence[int], *, backward: bool = False) -> Iterator[Connection]:
     """Every connection of either circuit that involves these positions, which count from 1.
 

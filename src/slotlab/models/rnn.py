@@ -118,7 +118,10 @@ class RNN:
     def respond(self, trials: Trials, seed: Seed = 0) -> np.ndarray:
         """The outputs (trial, time, output) on any trials, with the network's noise."""
         self.check_widths(trials.inputs.shape[2], trials.targets.shape[2])
-        key, size = draw_key(np.random.default_rng(seed)), trials_per_chunk(trials.inputs.shape[1], self.hidden)
+        key, size = (
+            draw_key(np.random.default_rng(seed)),
+            trials_per_chunk(trials.inputs.shape[1], self.hidden),
+        )
         outputs = np.empty_like(trials.targets)
         for start in range(0, len(trials), size):
             drive = drives(self.weights, self.dynamics, trials.inputs[start : start + size], key, start)

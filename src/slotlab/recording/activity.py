@@ -57,7 +57,9 @@ def open_activity(given: str | Path | np.ndarray) -> LazyActivity:
         ) from None
     array = source()
     if array.ndim != 3 or not array.size or array.dtype.kind not in "fiub":
-        raise InputError(f"{name} is {array.dtype} of shape {array.shape}. Give numbers of shape (trial, time, neuron).")
+        raise InputError(
+            f"{name} is {array.dtype} of shape {array.shape}. Give numbers of shape (trial, time, neuron)."
+        )
     if array.shape[1] > MAX_BINS or array.shape[2] > MAX_NEURONS:
         raise InputError(
             f"{name} has {array.shape[1]:,} bins and {array.shape[2]:,} neurons; the limits are {MAX_BINS:,} and "
@@ -88,9 +90,14 @@ class _File:
         with zipfile.ZipFile(self._path) as archive:
             names = archive.namelist()
             if len(names) != 1 and "activity.npy" not in names:
-                raise InputError(f"it holds {len(names)} arrays. Name the right one: np.savez(path, activity=...).")
+                raise InputError(
+                    f"it holds {len(names)} arrays. Name the right one: np.savez(path, activity=...)."
+                )
             self._path = self._scratch()
-            with archive.open(names[0] if len(names) == 1 else "activity.npy") as member, self._path.open("wb") as out:
+            with (
+                archive.open(names[0] if len(names) == 1 else "activity.npy") as member,
+                self._path.open("wb") as out,
+            ):
                 shutil.copyfileobj(member, out)
 
     def _reorder(self) -> None:

@@ -21,15 +21,28 @@ _GROUPED = r"\d{1,3}(?:[.,'\s]\d{3})+"
 class Cells:
     """The text of the known columns. Its index is the row number that the user's spreadsheet shows."""
 
-    def __init__(self, table: Path | pd.DataFrame, required: Sequence[str], renamed: Mapping[str, str]) -> None:
+    def __init__(
+        self, table: Path | pd.DataFrame, required: Sequence[str], renamed: Mapping[str, str]
+    ) -> None:
         for name in renamed.keys() - set(COLUMNS):
-            raise InputError(f"--column {name}=... names no column that slotlab reads. {suggest(name, COLUMNS)}")
+            raise InputError(
+                f"--column {name}=... names no column that slotlab reads. {suggest(name, COLUMNS)}"
+            )
         claimed = {_plain(theirs) for theirs in renamed.values()}
-        self._headers = {name: _plain(renamed.get(name, name)) for name in COLUMNS if name in renamed or name not in claimed}
+        self._headers = {
+            name: _plain(renamed.get(name, name))
+            for name in COLUMNS
+            if name in renamed or name not in claimed
+        }
         self._required = [*required, *renamed]
         if isinstance(table, pd.DataFrame):
             places = self._places([str(header) for header in table.columns])
-            text = table.iloc[:, list(places.values())].astype("string").fillna("").set_axis(list(places), axis=1)
+            text = (
+                table.iloc[:, list(places.values())]
+                .astype("string")
+                .fillna("")
+                .set_axis(list(places), axis=1)
+            )
             text = text.set_axis(np.arange(1, len(table) + 1))
         else:
             text = self._read(table)
@@ -73,13 +86,17 @@ class Cells:
     def _ungroup(self, name: str) -> None:
         """Among plain whole numbers, 1,000 or 1.000 is a thousand."""
         distinct = pd.Series(self.text[name].unique())
-        if (distinct.str.fullmatch(r"\d{1,3}").any() and distinct.str.fullmatch(_GROUPED).any()) and distinct.str.fullmatch(rf"\d{{0,3}}|{_GROUPED}").all():
+        if (
+            distinct.str.fullmatch(r"\d{1,3}").any() and distinct.str.fullmatch(_GROUPED).any()
+        ) and distinct.str.fullmatch(rf"\d{{0,3}}|{_GROUPED}").all():
             self.text = self.text.assign(**{name: self.text[name].str.replace(r"\D", "", regex=True)})
 
     @staticmethod
     def _parse(column: pd.Series) -> np.ndarray:
         def parse(text: pd.Series) -> pd.Series:
-            return pd.to_numeric(text.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-"), errors="coerce")
+            return pd.to_numeric(
+                text.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-"), errors="coerce"
+            )
 
         return _each_distinct(column, parse).to_numpy(float, na_value=np.nan)
 
@@ -99,7 +116,9 @@ class Cells:
 
     def _read(self, path: Path) -> pd.DataFrame:
         if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB. Remove other columns, or split it.")
+            raise InputError(
+                f"it is larger than the limit of {MAX_BYTES // 10**6} MB. Remove other columns, or split it."
+            )
         content = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
         if "\0" in content:
             raise InputError("it is not UTF-8 text. Save it as CSV (UTF-8).")
@@ -109,10 +128,14 @@ class Cells:
         try:
             splits = [(i, d, next(_rows([line], d), [])) for i, line in enumerate(lines) for d in ",;\t"]
             known = set(self._headers.values())
-            skip, delimiter, headers = max(splits, key=lambda s: (len(known & set(map(_plain, s[2]))), -s[0], len(s[2])))
+            skip, delimiter, headers = max(
+                splits, key=lambda s: (len(known & set(map(_plain, s[2]))), -s[0], len(s[2]))
+            )
             places, width = self._places(headers), len(headers)
             rows = []
-            for number, row in enumerate(_rows(itertools.islice(io.StringIO(content), skip + 1, None), delimiter), skip + 2):
+            for number, row in enumerate(
+                _rows(itertools.islice(io.StringIO(content), skip + 1, None), delimiter), skip + 2
+            ):
                 if len(row) > width and "".join(row[width:]).strip():
                     raise InputError(
                         f"row {number} has {len(row)} cells and the header {width}. If those are decimal commas "
@@ -120,7 +143,9 @@ class Cells:
                     )
                 rows.append([row[i] if i < len(row) else "" for i in places.values()])
         except csv.Error as error:
-            raise InputError(f"it is not a well-formed table ({error}). Look for a stray quotation mark.") from None
+            raise InputError(
+                f"it is not a well-formed table ({error}). Look for a stray quotation mark."
+            ) from None
         return pd.DataFrame(rows, np.arange(len(rows)) + skip + 2, list(places), "string")
 
 

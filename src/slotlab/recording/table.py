@@ -53,7 +53,9 @@ def read_trials(
 
 def _angles(cells: Cells, unit: str | None, values: int | None) -> dict[str, np.ndarray]:
     read = cells.whole_numbers if unit == "index" else cells.numbers
-    given = {name: read(name, blanks=name == "response") for name in ("stimulus", "response") if name in cells}
+    given = {
+        name: read(name, blanks=name == "response") for name in ("stimulus", "response") if name in cells
+    }
     stimuli = given["stimulus"]
     small, whole = np.abs(stimuli).max() <= FULL_TURN, not (stimuli % 1).any()
     if small and stimuli.any() and (whole if unit is None else unit == "degrees"):
@@ -80,7 +82,10 @@ class _Trials:
     """Which trial each row belongs to. Trials are numbered in their sorted order."""
 
     def __init__(self, cells: Cells) -> None:
-        self.cells, self._labels = cells, {name: cells.labels(name) for name in ("subject", "trial") if name in cells}
+        self.cells, self._labels = (
+            cells,
+            {name: cells.labels(name) for name in ("subject", "trial") if name in cells},
+        )
         frame = pd.DataFrame(self._labels)
         repeated = len(frame.drop_duplicates()) > frame.trial.nunique()
         self.of_row = frame.groupby(list(frame) if repeated else "trial").ngroup().to_numpy()
@@ -102,12 +107,17 @@ class _Trials:
         return self.order[self.first[self.lengths == length, None] + np.arange(length)]
 
     def _check_positions(self) -> None:
-        found, due = self.position[self.order], np.arange(len(self.order)) - np.repeat(self.first, self.lengths) + 1
+        found, due = (
+            self.position[self.order],
+            np.arange(len(self.order)) - np.repeat(self.first, self.lengths) + 1,
+        )
         if (wrong := np.flatnonzero(found != due)).size:
             i = wrong[0]
             trial, rows = self.name(self.of_row[self.order[i]]), self.cells.text.index[self.order[[i - 1, i]]]
             if found[i] > due[i]:
-                raise InputError(f"{trial} has no position {due[i]}. Add its row, with an empty response if need be.")
+                raise InputError(
+                    f"{trial} has no position {due[i]}. Add its row, with an empty response if need be."
+                )
             raise InputError(
                 f"{trial} has position {found[i]:g} twice, in rows {rows[0]} and {rows[1]}. "
                 "Remove one, or tell the trials apart by their number or a subject column."
@@ -146,13 +156,21 @@ def _timing(trials: _Trials, neurons: LazyActivity) -> tuple[np.ndarray, np.ndar
     onset, given = cells.whole_numbers("onset"), cells.whole_numbers("go", blanks=True)
     go = pd.Series(given).groupby(trials.of_row).transform("first").to_numpy()
     cells.refuse(np.isnan(go), "go", "Give the bin of the go cue in at least one row of each trial.")
-    cells.refuse(np.abs(given - go) > 0, "go", "Another row of that trial has another go. Give one go a trial.")
-    cells.refuse((onset < 1) | (onset > bins), "onset", f"That is outside the activity, whose bins run from 1 to {bins}.")
+    cells.refuse(
+        np.abs(given - go) > 0, "go", "Another row of that trial has another go. Give one go a trial."
+    )
+    cells.refuse(
+        (onset < 1) | (onset > bins),
+        "onset",
+        f"That is outside the activity, whose bins run from 1 to {bins}.",
+    )
     cells.refuse(given > bins + 1, "go", f"That is outside the activity, whose bins run from 1 to {bins}.")
     cells.refuse(onset >= go, "onset", "Items must come before the go cue.")
     earlier = np.zeros(len(onset))
     earlier[trials.order[1:]] = onset[trials.order[:-1]]
-    cells.refuse((trials.position > 1) & (onset <= earlier), "onset", "Each item must come after the one before it.")
+    cells.refuse(
+        (trials.position > 1) & (onset <= earlier), "onset", "Each item must come after the one before it."
+    )
 
     size = max(1, CHUNK_VALUES // (bins * width))
     for start in range(0, count, size):

@@ -67,5 +67,13 @@ class Timeline:
     def coords(self) -> dict[str, object]:
         """Coordinates that tell a result's reader when things happened."""
         positions = np.arange(1, len(self.onset) + 1)
-        coords = {"position": positions, "time": np.arange(1, self.steps + 1), "onset": ("position", self.onset)}
-        return {**coords, "go": self.go, **({} if self.report is None else {"report": ("position", self.report)})}
+        coords = {
+            "position": positions,
+            "time": np.arange(1, self.steps + 1),
+            "onset": ("position", self.onset),
+        }
+        return {
+            **coords,
+            "go": self.go,
+            **({} if self.report is None else {"report": ("position", self.report)}),
+        }

@@ -35,14 +35,20 @@ class RuleAgent:
     """
 
     def __init__(
-        self, attributes: Sequence[int] = (2, 2, 2, 2), cells: int = 400, strategy: str = "paper", seed: int = 0
+        self,
+        attributes: Sequence[int] = (2, 2, 2, 2),
+        cells: int = 400,
+        strategy: str = "paper",
+        seed: int = 0,
     ) -> None:
         if strategy not in STRATEGIES:
             raise InputError(f"There is no strategy {strategy!r}. {suggest(str(strategy), STRATEGIES)}")
         self.attributes = check_layout(attributes)
         self.attribute_of = [i for i, width in enumerate(self.attributes) for _ in range(width)]
         self.memory = SequenceMemory(cells, len(self.attribute_of))
-        self._strategy: Strategy = STRATEGIES[strategy](self.memory, self.attribute_of, random.Random(int(seed)))
+        self._strategy: Strategy = STRATEGIES[strategy](
+            self.memory, self.attribute_of, random.Random(int(seed))
+        )
         self.prediction: int | None = None
         self.steps: list[StoredStep] = []
 

@@ -51,12 +51,20 @@ def gradient_learning(
     def test(trainer: Trainer) -> None:
         scores.append(float(performance(trainer.network(), tests, seed=rng).accuracy))
 
-    settings = {"hidden": 100, "loss": "cross-entropy", "learning_rate": learning_rate, "trials_per_epoch": BLOCK}
+    settings = {
+        "hidden": 100,
+        "loss": "cross-entropy",
+        "learning_rate": learning_rate,
+        "trials_per_epoch": BLOCK,
+    }
     for run in range(runs):
         train(task, **settings, epochs=blocks, seed=seed * runs + run, on_epoch=test)  # type: ignore[arg-type]
     shares = np.reshape(scores, (runs, blocks))
     return xr.Dataset(
-        {"share": ("episodes", shares.mean(axis=0)), "sem": ("episodes", shares.std(axis=0) / max(runs - 1, 1) ** 0.5)},
+        {
+            "share": ("episodes", shares.mean(axis=0)),
+            "sem": ("episodes", shares.std(axis=0) / max(runs - 1, 1) ** 0.5),
+        },
         {"episodes": BLOCK * np.arange(1, blocks + 1)},
         {"runs": runs, "learning_rate": learning_rate},
     )

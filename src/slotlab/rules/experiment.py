@@ -48,7 +48,12 @@ def play_runs(
         standard error `sem` over runs; and the agents of the first run, by strategy and size.
     """
     task, agents, cells = task or MatchToSample(), list(dict.fromkeys(agents)), sorted(set(cells))
-    for name, count in (("runs", runs), ("episodes", episodes), ("agents", len(agents)), ("cells", len(cells))):
+    for name, count in (
+        ("runs", runs),
+        ("episodes", episodes),
+        ("agents", len(agents)),
+        ("cells", len(cells)),
+    ):
         if count < 1:
             raise InputError(f"{name} = {count} is not allowed. Give at least 1.")
     if seed < 0:

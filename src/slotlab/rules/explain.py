@@ -33,9 +33,16 @@ def stored_rule(agent: RuleAgent, names: Sequence[str] | None = None) -> pd.Data
         bits = [memory.input[cell] for cell in memory.replay(start)]
         if memory.value[start] > 0 and len(bits) > 1:
             between = bits[1:-1]
-            ways[bits[0], tuple(attribute_of[bit] for bit in between)][tuple(map(value, between))] = named(bits[-1])
+            ways[bits[0], tuple(attribute_of[bit] for bit in between)][tuple(map(value, between))] = named(
+                bits[-1]
+            )
     rows = [
-        (named(cue), ", then ".join(names[i] for i in way) or "nothing more", _summarize(answers), len(answers))
+        (
+            named(cue),
+            ", then ".join(names[i] for i in way) or "nothing more",
+            _summarize(answers),
+            len(answers),
+        )
         for (cue, way), answers in sorted(ways.items(), key=lambda item: (item[0][0], -len(item[1])))
     ]
     return pd.DataFrame(rows, columns=["cue", "attends", "predicts", "sequences"])
@@ -43,11 +50,14 @@ def stored_rule(agent: RuleAgent, names: Sequence[str] | None = None) -> pd.Data
 
 def _summarize(answers: dict[tuple[int, ...], str]) -> str:
     if all(len(seen) == 2 for seen in answers) and len(answers) > 2:
-        same, different = ({a for seen, a in answers.items() if (seen[0] == seen[1]) == equal} for equal in (True, False))
+        same, different = (
+            {a for seen, a in answers.items() if (seen[0] == seen[1]) == equal} for equal in (True, False)
+        )
         if len(same) == len(different) == 1 and same != different:
             return f"{same.pop()} if the two values are the same, {different.pop()} if they differ"
     return "; ".join(
-        f"{answer} after values {', '.join(map(str, seen))}" if seen else answer for seen, answer in sorted(answers.items())
+        f"{answer} after values {', '.join(map(str, seen))}" if seen else answer
+        for seen, answer in sorted(answers.items())
     )
 
 
@@ -56,7 +66,9 @@ def trace(agent: RuleAgent, outcome: int) -> str:
 
     def bits(on: list[int]) -> str:
         owners = agent.attribute_of
-        return "".join(" " * (i > 0 and owners[i - 1] != owner) + "01"[i in on] for i, owner in enumerate(owners))
+        return "".join(
+            " " * (i > 0 and owners[i - 1] != owner) + "01"[i in on] for i, owner in enumerate(owners)
+        )
 
     lines = [
         f"  [{bits(step.shown)}]  attends [{bits([step.attended])}]  cell {step.cell:<4}  hypotheses {step.hypotheses}"

@@ -101,7 +101,9 @@ full = lanewise(floats, lambda _, a: a, 1)
 full_integers = lanewise(integers, lambda _, a: a, 1)
 sqrt = lanewise(floats, lambda builder, a: call(builder, f"llvm.sqrt.v{LANES}f32", F32, a), 1)
 # if_less(a, b, c, d) is c where a < b, else d. A NaN in a or b gives d.
-if_less = lanewise(floats, lambda builder, a, b, c, d: builder.select(builder.fcmp_ordered("<", a, b), c, d), 4)
+if_less = lanewise(
+    floats, lambda builder, a, b, c, d: builder.select(builder.fcmp_ordered("<", a, b), c, d), 4
+)
 to_bits = lanewise(floats, lambda builder, a: builder.bitcast(a, U32), 1, integers)
 from_bits = lanewise(integers, lambda builder, a: builder.bitcast(a, F32), 1, floats)
 from_signed = lanewise(integers, lambda builder, a: builder.sitofp(a, F32), 1, floats)
@@ -130,9 +132,15 @@ def nonzero(_: Any, block: Any) -> Any:
 
 
 @intrinsic
-def lowest_bit(_: Any, mask: Any) -> Any:
-    """The place of the lowest set bit of a mask that has one."""
-    return types.int64(types.int64), lambda _, builder, signature, values: builder.cttz(values[0], cgutils.true_bit)
+def take_lowest(_: Any, mask: Any) -> Any:
+    """The place of a mask's lowest set bit, and the mask without it. Numba's own `mask - 1` would be
+    undefined for bit 63."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rest = builder.and_(values[0], builder.sub(values[0], values[0].type(1)))
+        return cgutils.pack_array(builder, [builder.cttz(values[0], cgutils.true_bit), rest])
+
+    return types.UniTuple(types.int64, 2)(types.int64), generate
 
 
 def _rough_inverse_sqrt(builder: Any, a: Any) -> Any:

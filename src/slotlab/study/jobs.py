@@ -8,9 +8,9 @@ from threadpoolctl import ThreadpoolController
 
 from slotlab.analysis.dissection import dissect
 from slotlab.analysis.findings import Findings
-from slotlab.study.spec import Member
 from slotlab.analysis.learning import held_out_error, is_monitored
 from slotlab.simd.target import CPU_NAME
+from slotlab.study.spec import Member
 from slotlab.training.checkpoint import Checkpoint, Progress
 from slotlab.training.loop import Trainer
 from slotlab.training.recipe import Recipe, Stream

@@ -14,11 +14,12 @@ from typing import Any, Protocol
 from filelock import FileLock
 
 from slotlab.analysis.findings import Findings
+from slotlab.errors import WorkersLostError
 from slotlab.models.dynamics import UnstableError
 from slotlab.study.folder import Run
 from slotlab.study.jobs import analyze_member, train_segment
 from slotlab.study.spec import Member
-from slotlab.study.workers import Workers, WorkersLostError
+from slotlab.study.workers import Workers
 from slotlab.training.checkpoint import Checkpoint
 from slotlab.training.loop import DivergedError
 
@@ -76,7 +77,10 @@ def complete(run: Run, members: Sequence[Member], workers: Workers, watcher: Wat
         try:
             result = workers.result(future)
         except (DivergedError, UnstableError) as error:
-            result, outcome = Findings(member.name, member.keys(), failure=str(error)).to_bytes(), f"diverged: {error}"
+            result, outcome = (
+                Findings(member.name, member.keys(), failure=str(error)).to_bytes(),
+                f"diverged: {error}",
+            )
         if isinstance(result, Checkpoint):
             run.save_checkpoint(member, result)
             if result.net.history and result.progress.epochs:

@@ -20,10 +20,6 @@ class Workers(Protocol):
     def close(self) -> None: ...
 
 
-class WorkersLostError(RuntimeError):
-    """The workers are gone. What they had sent back is saved."""
-
-
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

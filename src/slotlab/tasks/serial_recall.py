@@ -111,7 +111,12 @@ class SerialRecall(Settings):
 
     def most_steps(self, length: int) -> int:
         """The steps of the longest possible trial with `length` items."""
-        return length * (self.item_steps + 1) + (length - 1) * self.gap[1] + self.delay[1] + (self.order == "cued")
+        return (
+            length * (self.item_steps + 1)
+            + (length - 1) * self.gap[1]
+            + self.delay[1]
+            + (self.order == "cued")
+        )
 
     def hold_out(self, rng: np.random.Generator) -> dict[int, np.ndarray]:
         """Sequences to keep out of training: 1, 10, then 100 per length, and at most a tenth of all."""
@@ -137,7 +142,12 @@ class SerialRecall(Settings):
         return self.present(self.sequences(rng, trials, length=length, held_out=held_out), rng, loss=loss)
 
     def sequences(
-        self, rng: np.random.Generator, trials: int, *, length: int | None = None, held_out: HeldOut | None = None
+        self,
+        rng: np.random.Generator,
+        trials: int,
+        *,
+        length: int | None = None,
+        held_out: HeldOut | None = None,
     ) -> np.ndarray:
         """Random sequences (trial, position): indices into `angles`, -1 past a trial's length."""
         if length is not None:
@@ -165,12 +175,20 @@ class SerialRecall(Settings):
         after_items = onset.max(axis=1) + self.item_steps
         cued = self.order == "cued"  # the cue takes a step of its own, in the middle of the delay
         order = cue or self.order
-        backward = rng.random(len(shown)) < 0.5 if order == "cued" else np.full(len(shown), order == "backward")
+        backward = (
+            rng.random(len(shown)) < 0.5 if order == "cued" else np.full(len(shown), order == "backward")
+        )
         go = after_items + delay + cued
-        report = (go[:, None] + np.where(backward[:, None], lengths[:, None] - 1 - position, position)) * shown
-        return Events(onset, go, report, backward, after_items + delay // 2 if cued else None, self.item_steps)
+        report = (
+            go[:, None] + np.where(backward[:, None], lengths[:, None] - 1 - position, position)
+        ) * shown
+        return Events(
+            onset, go, report, backward, after_items + delay // 2 if cued else None, self.item_steps
+        )
 
-    def inputs(self, sequences: np.ndarray, events: Events, steps: int, out: np.ndarray | None = None) -> np.ndarray:
+    def inputs(
+        self, sequences: np.ndarray, events: Events, steps: int, out: np.ndarray | None = None
+    ) -> np.ndarray:
         """The inputs (trial, steps, input): the ring units, the go cue and, in a cued task, the two orders."""
         # Each step is a row of one table: a value's code, then a blank, the go cue, "forward", "backward".
         width, blank, every = self.widths[0], self.values, np.arange(len(sequences))
@@ -205,7 +223,9 @@ class SerialRecall(Settings):
         before = events.go[:, None] - 1
         share = np.where(time < before, 1 / before, (time < steps[:, None]) / lengths[:, None])
         weights *= share.astype(np.float32)[..., None]
-        return Trials(inputs, targets, weights, steps, np.where(shown, self.angles[sequences], np.nan), events)
+        return Trials(
+            inputs, targets, weights, steps, np.where(shown, self.angles[sequences], np.nan), events
+        )
 
     def _draw(self, rng: np.random.Generator, count: int, length: int) -> np.ndarray:
         if self.repeats:

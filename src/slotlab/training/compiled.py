@@ -18,7 +18,10 @@ class CompiledLearner:
     def __init__(self, start: RNN, settings: TrainingSettings) -> None:
         self._start = start
         self._protocol = Protocol(
-            settings.learning_rate, settings.batch, settings.clip or math.inf, settings.loss == "cross-entropy"
+            settings.learning_rate,
+            settings.batch,
+            settings.clip or math.inf,
+            settings.loss == "cross-entropy",
         )
         self._net = layout.new_network(
             start.hidden,
@@ -40,7 +43,9 @@ class CompiledLearner:
 
     def moments(self) -> Tensors:
         """Adam's moments, without their factors (1 - beta), named like "m.w_rec"."""
-        return {f"{kind}.{name}": value for kind in "mv" for name, value in layout.unpack(self._net, kind).items()}
+        return {
+            f"{kind}.{name}": value for kind in "mv" for name, value in layout.unpack(self._net, kind).items()
+        }
 
     def restore(self, moments: Tensors, steps_taken: int) -> None:
         for kind in "mv":

@@ -10,7 +10,7 @@ the other triangle. Neurons that are silent at both steps are skipped, which is 
 import numpy as np
 
 from slotlab.simd import noise
-from slotlab.simd.block import Block, full, if_less, lane_numbers, lowest_bit, nonzero, from_signed
+from slotlab.simd.block import Block, from_signed, full, if_less, lane_numbers, nonzero, take_lowest
 from slotlab.simd.functions import tanh
 from slotlab.simd.memory import add_sums, at, load, load_across, load_repeated, store
 from slotlab.simd.target import BLOCK, VECTORS, compiled, inlined
@@ -90,8 +90,8 @@ def forward(net: Network, trace: Trace, steps: int, key: np.ndarray, trial: int)
 
             mask = nonzero(load(h, t - 1, k)) | nonzero(load(h, t, k))
             while mask:
-                j = k * BLOCK + lowest_bit(mask)
-                mask &= mask - 1
+                lane, mask = take_lowest(mask)
+                j = k * BLOCK + lane
                 later += load(w, k, j) * at(h, t, j)
                 awake[np.uintp(count)] = j
                 count += 1
@@ -134,8 +134,8 @@ def backward(net: Network, trace: Trace, steps: int) -> None:
             first, last = (k + 1, blocks) if t % 2 else (0, k)
             mask, count = _matters(trace, t, k) | _matters(trace, t - 1, k), 0
             while mask:
-                awake[np.uintp(count)] = k * BLOCK + lowest_bit(mask)
-                mask &= mask - 1
+                lane, mask = take_lowest(mask)
+                awake[np.uintp(count)] = k * BLOCK + lane
                 count += 1
             for i in range(VECTORS - 1):
                 awake[np.uintp(count + i)] = net.neurons  # the spare source, whose weights are zero

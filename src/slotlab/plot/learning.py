@@ -1,0 +1,62 @@
+"""Training over time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from slotlab.plot.canvas import (
+    GRAY,
+    PALETTE,
+    RED,
+    figure,
+    literal,
+    ordered_colors,
+    outside_legend,
+    panels,
+    whole_ticks,
+)
+
+_MOST_POINTS = 250
+
+
+@figure((5.5, 2.8))
+def loss_curves(results: xr.Dataset | Sequence[xr.Dataset], labels: Sequence[str] = (), *, ax: Axes) -> None:
+    """The training loss of each `learning_curve`, a colour for each label (Fig. S13)."""
+    results = [results] if isinstance(results, xr.Dataset) else results
+    kinds, lines = sorted(set(labels)), {}
+    for result, label in zip(results, labels or [""] * len(results)):
+        epochs, loss = result.epoch.to_numpy(), result.loss.to_numpy()
+        starts = np.arange(0, len(loss), -(-len(loss) // _MOST_POINTS))
+        means = [
+            np.add.reduceat(values, starts) / np.diff(starts, append=len(loss)) for values in (epochs, loss)
+        ]
+        color = PALETTE[kinds.index(label) % len(PALETTE) if label else 0]
+        (lines[label],) = ax.plot(*means, color=color, alpha=1 if len(results) < 5 else 0.5, linewidth=1)
+    ax.set(xlabel="epoch", ylabel="training loss", yscale="log")
+    if kinds:
+        outside_legend(ax, handles=[lines[kind] for kind in kinds], labels=[literal(kind) for kind in kinds])
+
+
+@figure((7.5, 2.7))
+def position_learning(result: xr.Dataset, *, ax: Axes) -> None:
+    """Held-out error over training, and the epoch at which each position is learned (Fig. S14)."""
+    left, right = panels(ax, 1, 2, width_ratios=(1.7, 1))[0]
+    for position, color in zip(result.position.values, ordered_colors(result.position.size)):
+        left.plot(
+            result.monitored, result.held_out_error.sel(position=position), color=color, label=str(position)
+        )
+    left.set(xlabel="epoch", ylabel="held-out error (rad)", xscale="log", ylim=(0, None))
+    outside_legend(left, title="position", ncols=1 + result.position.size // 13)
+    known = result.learned.notnull()
+    right.plot(result.position, result.learned, "o", color="black", markersize=5, zorder=3)
+    if "fit" in result:
+        label = f"\N{MULTIPLICATION SIGN}{float(result.growth):.2f} a position"
+        right.plot(result.position[known], result.fit[known], color=RED, label=label)
+        right.legend(loc="lower right")
+    if not known.any():
+        right.text(0.5, 0.5, "none learned", ha="center", color=GRAY, transform=right.transAxes)
+    right.set(xlabel="position", ylabel="learned at epoch", xlim=(0.5, result.position.size + 0.5))
+    right.set_ylim(0, 1.15 * float(result.learned.max()) if known.any() else 1)
+    whole_ticks(right.xaxis)

@@ -1,0 +1,57 @@
+"""The pages on networks and on data."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from slotlab.analysis.findings import Findings
+from slotlab.claims.claim import Evidence
+from slotlab.claims.scorecard import scorecard
+from slotlab.report.background import ideal_blocks, linear_block, task_section
+from slotlab.report.blocks import Page, Section, Table
+from slotlab.report.population import behavior_section, choose_examples, networks_section, population_section
+from slotlab.report.sentences import describe, describe_population
+from slotlab.report.single import single_section
+from slotlab.tasks.kinds import Task
+from slotlab.tasks.serial_recall import SerialRecall
+
+
+def networks_page(
+    title: str, findings: Sequence[Findings], table: pd.DataFrame, task: Task, missing: int = 0
+) -> Page:
+    """One network or many: the population, then a few examples in full."""
+    views = [view for own in findings for view in own.views()]
+    examples = choose_examples(views)
+    sentences = [*describe_population(findings, missing), *map(describe, examples)]
+    if len(examples) < sum(bool(view.parts) for view in views):
+        sentences.append(
+            "Those are shown as examples. For any other network's page, run `slotlab analyze` on its file in networks/."
+        )
+    sections = [
+        networks_section(table),
+        claims_section(Evidence(views)),
+        behavior_section(views),
+        population_section(views),
+    ]
+    sections += map(single_section, examples)
+    if decoded := [view.parts["decoding"] for view in examples if "decoding" in view.parts]:
+        sections.append(Section("The two codes", [*ideal_blocks(decoded[0]), linear_block()]))
+    if isinstance(task, SerialRecall):
+        sections.append(task_section(task))
+    return Page(title, sentences, sections)
+
+
+def data_page(data: Findings, network: Findings | None = None) -> Page:
+    """A user's recordings, and optionally a network's behaviour beside them."""
+    (view,), beside = data.views(), network.views()[0] if network else None
+    sections = [single_section(view, beside), *([single_section(beside)] if beside else [])]
+    if "decoding" in view.parts:
+        sections.append(Section("The two codes", ideal_blocks(view.parts["decoding"])))
+    return Page(data.name, [describe(own) for own in (view, beside) if own], sections)
+
+
+def claims_section(evidence: Evidence) -> Section:
+    card = scorecard(evidence)
+    tested = card[card.verdict != "not tested"]
+    caption = f"The {len(tested)} of the papers' {len(card)} claims that these results can test."
+    return Section("The papers' claims", [] if tested.empty else [Table(caption, tested)])

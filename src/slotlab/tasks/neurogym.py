@@ -1,0 +1,65 @@
+"""NeuroGym's supervised tasks, as a task function."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from slotlab.errors import InputError
+from slotlab.tasks.function import FunctionTask
+from slotlab.tasks.trials import Trials
+
+KIND = f"{__name__}:neurogym_trials"
+
+
+def neurogym_task(name: str, **options: Any) -> FunctionTask:
+    """A NeuroGym task such as "DelayMatchSample-v0", with its own options such as `dt`, for `train`.
+
+    Discrete actions become one-hot targets, for `loss="cross-entropy"`. Every step weighs the same.
+    """
+    return FunctionTask(kind=KIND, options={"name": name, **options})
+
+
+def neurogym_trials(rng: np.random.Generator, name: str, trials: int = 1, **options: Any) -> Trials:
+    inputs, targets = [], []
+    with warnings.catch_warnings(action="ignore"):  # Gymnasium's remarks on how NeuroGym uses it
+        env = _make(name, options, rng)
+        classes = getattr(env.action_space, "n", None)
+        for _ in range(trials):
+            env.new_trial()
+            observed, truth = (getattr(env.unwrapped, array, None) for array in ("ob", "gt"))
+            if observed is None or truth is None or (classes and not np.isin(truth, range(classes)).all()):
+                raise InputError(f"{name} has no target actions to learn from. Choose a supervised task.")
+            inputs.append(observed.reshape(len(observed), -1).copy())
+            targets.append(
+                np.eye(classes)[truth.astype(int)] if classes else truth.reshape(len(truth), -1).copy()
+            )
+    return Trials(_padded(inputs), _padded(targets), steps=[len(trial) for trial in inputs])
+
+
+def _make(name: str, options: dict[str, Any], rng: np.random.Generator) -> Any:
+    """A new environment for each call: some carry state from trial to trial, and the seed must decide all."""
+    try:
+        import neurogym
+    except ImportError as error:
+        raise InputError(
+            f'NeuroGym is missing ({error}). In slotlab\'s folder, run: pip install ".[neurogym]"'
+        ) from None
+    env = neurogym.make(name, **options)
+    while not hasattr(type(env), "new_trial"):  # take off Gymnasium's wrappers, but not NeuroGym's own
+        if env is env.unwrapped:
+            raise InputError(f"{name} has no trials. Choose a supervised task.")
+        env = env.env
+    env.seed(int(rng.integers(2**32)))
+    if hasattr(env.unwrapped, "_rng"):  # a second generator of some tasks, which seed() misses
+        env.unwrapped._rng = np.random.default_rng(rng.integers(2**32))
+    if hasattr(env.unwrapped, "block_size"):  # the first block was drawn before there was a seed
+        env.unwrapped.new_block()
+    return env
+
+
+def _padded(arrays: list[np.ndarray]) -> np.ndarray:
+    padded = np.zeros((len(arrays), max(map(len, arrays)), arrays[0].shape[1]), np.float32)
+    for row, array in zip(padded, arrays):
+        row[: len(array)] = array
+    return padded

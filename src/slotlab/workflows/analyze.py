@@ -1,0 +1,111 @@
+"""`slotlab analyze`: the report on one network, or on a user's recordings."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from slotlab.analysis.behavior import behavior
+from slotlab.analysis.dissection import dissect, dissect_recordings
+from slotlab.analysis.findings import Findings
+from slotlab.analysis.settings import AnalysisSettings
+from slotlab.analysis.tables import all_tables
+from slotlab.errors import InputError
+from slotlab.files import check_output_folder, mark_output_folder
+from slotlab.models.files import load
+from slotlab.models.rnn import RNN
+from slotlab.models.simulation import Simulation
+from slotlab.recording.recording import Recording
+from slotlab.report.page import write_report
+from slotlab.report.pages import data_page, networks_page
+from slotlab.study.spec import nest, parse_overrides
+from slotlab.tasks.kinds import task_from_table
+from slotlab.tasks.serial_recall import SerialRecall
+from slotlab.training.recipe import Recipe, Stream, flatten
+
+
+def analyze(
+    source: RNN | Recording | Sequence[Recording],
+    folder: str | Path,
+    *,
+    name: str | None = None,
+    beside: RNN | None = None,
+    beside_name: str = "network",
+    **settings: Any,
+) -> Path:
+    """Run every analysis that applies, write the report, its figures and its tables, and return the page.
+
+    Args:
+        source: a network, a Recording, or one Recording for each length.
+        folder: new, empty, or written by this function before.
+        name: what the page and the tables call the source.
+        beside: a network whose errors are drawn beside those of the recordings.
+        beside_name: what they call that one.
+        **settings: the [analysis] keys of a study file, such as `sequences`.
+    """
+    folder, analysis = Path(folder), AnalysisSettings(**settings)
+    check_output_folder(folder, "analyze")
+    if isinstance(source, RNN):
+        if beside:
+            raise InputError(
+                "beside= goes with recordings. To compare networks, make them variants of a study."
+            )
+        findings = [_of_network(name or "network", source, analysis)]
+        tables = all_tables(findings)
+        page = networks_page(findings[0].name, findings, tables["networks.csv"], source.task)
+    else:
+        recordings = [source] if isinstance(source, Recording) else list(source)
+        findings = [Findings(name or "recording", {}, dissect_recordings(recordings, analysis))]
+        if beside:
+            if "behavior" not in findings[0].parts:
+                raise InputError(
+                    "A network is drawn beside responses, and these recordings have none. Leave it out."
+                )
+            result = behavior(Simulation(beside, own.length, analysis.sequences) for own in recordings)
+            findings.append(
+                Findings(beside_name + " (network)" * (beside_name == name), {}, {"behavior": result})
+            )
+        tables, page = all_tables(findings), data_page(*findings)
+    mark_output_folder(folder, "analyze")
+    return write_report(page, tables, folder)
+
+
+def _of_network(name: str, net: RNN, analysis: AnalysisSettings) -> Findings:
+    trained = net.history.settings if net.history else {}
+    # The seed that a study uses, so that a network's own page shows the numbers of its row there.
+    seed = Recipe.from_table(trained).stream(Stream.ANALYSIS) if trained else np.random.SeedSequence(0)
+    actual = {"task": net.task.as_table(), "network": {"hidden": net.hidden, **net.dynamics.as_table()}}
+    keys = flatten(trained) | flatten({**actual, "analysis": analysis.as_table()})
+    if net.history:
+        keys["training.epochs"] = len(net.history.loss)
+    return Findings(name, keys, dissect(net, analysis, seed))
+
+
+def load_with_overrides(
+    source: str | None, overrides: Iterable[str], **dynamics: Any
+) -> tuple[RNN | None, dict[str, Any]]:
+    """A network as --set changes it, and the analysis settings that --set gives."""
+    keys = parse_overrides(overrides)
+    table = nest(keys)
+    allowed = (
+        "analysis.",
+        *(
+            ("task.", *(f"network.{key}" for key in ("activation", "output", "noise", "alpha")))
+            if source
+            else ()
+        ),
+    )
+    for key in keys:
+        if not key.startswith(allowed):
+            raise InputError(
+                f"--set {key} has no effect on this analysis. Set one of: {', '.join(k + '*' * k.endswith('.') for k in allowed)}."
+            )
+    if source is None:
+        return None, table.get("analysis", {})
+    net = load(source, **(dynamics | table.get("network", {})))
+    if changes := table.get("task"):
+        if "kind" in changes or isinstance(net.task, SerialRecall):
+            same = changes.get("kind", net.task.kind) == net.task.kind
+            net = net.replace(task=task_from_table((net.task.as_table() if same else {}) | changes))
+    return net, table.get("analysis", {})
