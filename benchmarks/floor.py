@@ -37,11 +37,7 @@ def floor_seconds(net: sl.RNN) -> float:
     steps, awake = 2 * np.mean(net.task.train_lengths), np.mean(recording.activity != 0) * net.hidden
     inputs, outputs = net.widths
     # W_rec and W_out are used forward, backward and in the gradient; W_in forward and in the gradient.
-    products = (
-        3 * awake * ((steps - 1) * net.hidden + steps * outputs) + 2 * steps * (inputs + 1) * net.hidden
-    )
-    per_product = _best(_multiply_adds, aligned_zeros(1, 3 * BLOCK) + np.float32(0.5), 1_000_000) / (
-        2 * BLOCK
-    )
+    products = 3 * awake * ((steps - 1) * net.hidden + steps * outputs) + 2 * steps * (inputs + 1) * net.hidden
+    per_product = _best(_multiply_adds, aligned_zeros(1, 3 * BLOCK) + np.float32(0.5), 1_000_000) / (2 * BLOCK)
     weights = sum(tensor.size for tensor in net.weights.values())
     return products * per_product + _best(_touch, aligned_zeros(3, blocks_for(weights) * BLOCK), 50)

@@ -32,9 +32,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
 def run_slotlab(*arguments: object) -> tuple[float, float]:
     """The seconds of a command, and the peak memory in MB of its largest process. Linux and macOS only."""
     started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "slotlab", *map(str, arguments)], stdout=subprocess.DEVNULL
-    )
+    process = subprocess.Popen([sys.executable, "-m", "slotlab", *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"slotlab {arguments} failed")

@@ -58,9 +58,7 @@ def jax_trainer(net: RNN, rate: float, lengths: list[int], by_hand: bool) -> Epo
         error = 2 * weight * (h @ p["w_out"].T + p["b_out"] - target)
         credit, slope = error @ p["w_out"], (h > 0).astype(h.dtype) if relu else 1 - h * h
         last = slope[-1] * credit[-1]
-        delta = jnp.concatenate(
-            [jax.lax.scan(step, last, (credit[:-1], slope[:-1]), reverse=True)[1], last[None]]
-        )
+        delta = jnp.concatenate([jax.lax.scan(step, last, (credit[:-1], slope[:-1]), reverse=True)[1], last[None]])
         return {
             "w_rec": delta[1:].T @ h[:-1],
             "w_in": delta.T @ u,
@@ -145,14 +143,10 @@ def torch_autograd_trainer(net: RNN, rate: float) -> Epoch:
 
     def run(trials: Trials) -> dict[str, Any]:
         noise = (net.noise * torch.randn(int(trials.steps.sum()), net.hidden)).split(trials.steps.tolist())
-        for eta, *arrays in zip(
-            noise, *map(torch.from_numpy, (trials.inputs, trials.targets, trials.weights))
-        ):
+        for eta, *arrays in zip(noise, *map(torch.from_numpy, (trials.inputs, trials.targets, trials.weights))):
             u, target, weight = (array[: len(eta)] for array in arrays)
             first, *rest = (torch.nn.functional.linear(u, p["w_in"], p["b_rec"]) + eta).unbind()
-            h = list(
-                itertools.accumulate(rest, lambda h, drive: f(drive.addmv(p["w_rec"], h)), initial=f(first))
-            )
+            h = list(itertools.accumulate(rest, lambda h, drive: f(drive.addmv(p["w_rec"], h)), initial=f(first)))
             y = torch.nn.functional.linear(torch.stack(h), p["w_out"], p["b_out"])
             adam.zero_grad()
             (weight * (y - target) ** 2).sum().backward()

@@ -35,9 +35,7 @@ def long(folder: Path) -> None:
 
 def cores(folder: Path) -> None:
     """Two networks of the dearest cell. The report is left out by running a shard."""
-    keys = settings(
-        "sweep.seed=[0,1,2,3]", "training.epochs=120", "analysis.sequences=20", "network.activation=tanh"
-    )
+    keys = settings("sweep.seed=[0,1,2,3]", "training.epochs=120", "analysis.sequences=20", "network.activation=tanh")
     (folder / "study.toml").write_text("")
     runs = [
         run_slotlab("run", folder / "study.toml", "-o", folder / str(n), "--jobs", n, "--shard", "1/2", *keys)
@@ -116,9 +114,7 @@ def analysis(folder: Path) -> None:
         n: run_slotlab("analyze", "network-1", "-o", folder, *settings(f"analysis.sequences={n}"))
         for n in (10_000, 100_000)
     }
-    print_table(
-        ["sequences", "s", "peak MB"], [[f"{n:,}", f"{s:.0f}", f"{mb:.0f}"] for n, (s, mb) in runs.items()]
-    )
+    print_table(["sequences", "s", "peak MB"], [[f"{n:,}", f"{s:.0f}", f"{mb:.0f}"] for n, (s, mb) in runs.items()])
 
 
 def data(folder: Path) -> None:
@@ -127,9 +123,9 @@ def data(folder: Path) -> None:
         trial, position = np.indices((trials, items)).reshape(2, -1) + 1
         stimulus = rng.random((trials, 6)).argsort(axis=1)[:, :items].ravel()
         table = {"trial": trial, "position": position, "stimulus": stimulus, "response": stimulus}
-        pd.DataFrame(
-            {**table, "subject": trial % 20 * (not neurons), "onset": 10 * position, "go": 80}
-        ).to_csv(folder / "t.csv", index=False)
+        pd.DataFrame({**table, "subject": trial % 20 * (not neurons), "onset": 10 * position, "go": 80}).to_csv(
+            folder / "t.csv", index=False
+        )
         given = ["--trials", folder / "t.csv", "--unit", "index"]
         if neurons:
             with (folder / "a.npy").open("wb") as file:
@@ -169,12 +165,8 @@ def rules(folder: Path) -> None:
                     peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
             micro = (time.perf_counter() - started) / episodes * 1e6
             accuracy = f"{right[1000:5000].mean():.2f}, {right[-4000:].mean():.2f}"
-            rows.append(
-                [strategy, cells, f"{episodes:,}", f"{micro:.0f}", accuracy, f"{peaks[1] / peaks[0] - 1:.1%}"]
-            )
-    print_table(
-        ["agent", "cells", "episodes", "µs an episode", "right, early and late", "growth of memory"], rows
-    )
+            rows.append([strategy, cells, f"{episodes:,}", f"{micro:.0f}", accuracy, f"{peaks[1] / peaks[0] - 1:.1%}"])
+    print_table(["agent", "cells", "episodes", "µs an episode", "right, early and late", "growth of memory"], rows)
 
 
 if __name__ == "__main__":

@@ -92,9 +92,7 @@ def batched() -> None:
     rng = np.random.default_rng(0)
     trials = sl.Trials(rng.normal(size=(1280, 100, 8)), np.eye(3)[rng.integers(3, size=(1280, 100))])
     settings = {"activation": "relu", "alpha": 0.2, "loss": "cross-entropy", "batch": 32}
-    makers = [
-        lambda net, make=make: make(net, RATE, 32) for make in (rivals.jax_batched, rivals.torch_batched)
-    ]
+    makers = [lambda net, make=make: make(net, RATE, 32) for make in (rivals.jax_batched, rivals.torch_batched)]
     for make in makers:
         check_rival(make, trials[:128], **settings)
     ours, _ = time_slotlab(lambda rng: trials, 5, len(trials), hidden=128, **settings)
@@ -116,12 +114,9 @@ def sizes() -> None:
     hiddens, rows = (25, 50, 100, 200, 400, 800, 2000), []
     for activation in ("relu", "tanh"):
         timed = [
-            time_slotlab(TASK, max(1, 4 * 400**2 // (n + 100) ** 2), hidden=n, activation=activation)
-            for n in hiddens
+            time_slotlab(TASK, max(1, 4 * 400**2 // (n + 100) ** 2), hidden=n, activation=activation) for n in hiddens
         ]
-        rows.append(
-            [activation, *(f"{ours:.0f} ({ours / floor_seconds(net) / 1e6:.1f}x)" for ours, net in timed)]
-        )
+        rows.append([activation, *(f"{ours:.0f} ({ours / floor_seconds(net) / 1e6:.1f}x)" for ours, net in timed)])
     print_table(["µs a trial (multiple of the floor)", *map(str, hiddens)], rows)
 
 

@@ -37,9 +37,7 @@ def refuse_other_files(folder: Path) -> None:
         raise InputError(f"{folder} is a file. Choose a new or empty output folder.")
     visible = sorted(path.name for path in folder.glob("[!.]*"))
     if visible:
-        raise InputError(
-            f"{folder} holds other files, such as {visible[0]}. Choose a new or empty output folder."
-        )
+        raise InputError(f"{folder} holds other files, such as {visible[0]}. Choose a new or empty output folder.")
 
 
 def check_output_folder(folder: Path, command: str) -> None:

@@ -49,10 +49,7 @@ def by_numpy(net, trials, settings):
 def by_torch(net, trials, settings):
     torch = pytest.importorskip("torch")
     torch.set_num_threads(1)
-    p = {
-        name: torch.tensor(tensor, dtype=torch.float64, requires_grad=True)
-        for name, tensor in net.weights.items()
-    }
+    p = {name: torch.tensor(tensor, dtype=torch.float64, requires_grad=True) for name, tensor in net.weights.items()}
 
     def run(trial):
         u, target, weight, eta = map(torch.tensor, trial)

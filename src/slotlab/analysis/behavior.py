@@ -1,5 +1,6 @@
 """Behaviour: errors by length and position, order errors, and the two types of network (section 4, C.2)."""
 
+import itertools
 from collections.abc import Iterable
 
 import numpy as np
@@ -28,13 +29,9 @@ def behavior(samples: Sample | Iterable[Sample]) -> xr.Dataset:
     listed = [samples] if hasattr(samples, "chunks") else list(samples)
     lengths = [sample.stimuli.shape[1] for sample in listed]  # type: ignore[union-attr]
     if not lengths or len(set(lengths)) < len(lengths):
-        raise InputError(
-            f"behavior() got recordings of lengths {lengths}. Give one recording for each length."
-        )
+        raise InputError(f"behavior() got recordings of lengths {lengths}. Give one recording for each length.")
     parts = [_one_length(sample) for sample in listed]  # type: ignore[arg-type]
-    result = xr.concat(parts, pd.Index(lengths, name="length"), join="outer", data_vars="all").sortby(
-        "length"
-    )
+    result = xr.concat(parts, pd.Index(lengths, name="length"), join="outer", data_vars="all").sortby("length")
     result["n"] = result.n.fillna(0).astype(int)
     if "subject_error" in result:
         count = result.subject_error.count("subject")
@@ -67,9 +64,7 @@ def _one_length(sample: Sample) -> xr.Dataset:
     )
     if isinstance(sample, Recording) and sample.subjects is not None:
         own = pd.DataFrame(np.diagonal(_errors(sample), axis1=1, axis2=2)).groupby(sample.subjects).mean()
-        result["subject_error"] = xr.DataArray(
-            own.to_numpy(), {"subject": list(own.index), "position": positions}
-        )
+        result["subject_error"] = xr.DataArray(own.to_numpy(), {"subject": list(own.index), "position": positions})
     return result
 
 
@@ -100,7 +95,7 @@ def losses_of_outputs(outputs: np.ndarray, angles: np.ndarray) -> dict[str, np.n
 
 
 def network_type(result: xr.Dataset, *, margin: float = 0.3, useless: float = 1.5) -> str:
-    """ "2" if the error at length 5 is `margin` above that at both 4 and 6, else "1" (C.2).
+    """Type "2" if the error at length 5 is `margin` above that at both 4 and 6, else "1" (C.2).
 
     A network whose error is above `useless` at every length is "none". Without those lengths, the type is "".
     """
@@ -116,7 +111,5 @@ def first_skip(result: xr.Dataset, length: int, *, margin: float = 0.5, backward
     """The first position reported at which the response fits the next item better by `margin` (C.3.4)."""
     errors = result.order_error.sel(length=length).to_numpy()
     order = range(length - 1, -1, -1) if backward else range(length)
-    skips = (
-        now + 1 for now, after in zip(order, order[1:]) if errors[now, now] - errors[now, after] >= margin
-    )
+    skips = (now + 1 for now, after in itertools.pairwise(order) if errors[now, now] - errors[now, after] >= margin)
     return next(skips, None)

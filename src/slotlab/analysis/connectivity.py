@@ -30,9 +30,7 @@ def measure_connections(
     expected sign and `p` is below `level`. With `backward`, the readout chain is sought in reverse.
     """
     rng, ring = np.random.default_rng(seed), circular.ring(GO)
-    ends = {
-        name: (rows.neuron.to_numpy(), rows.preferred.to_numpy()) for name, rows in each_group(populations)
-    }
+    ends = {name: (rows.neuron.to_numpy(), rows.preferred.to_numpy()) for name, rows in each_group(populations)}
     ends |= dict.fromkeys(("input", "output"), (np.arange(GO), ring))
     ends |= dict.fromkeys(("go", "bias"), (np.arange(1), ring[:1]))
     outside = {"input": net.w_in[:, :GO], "go": net.w_in[:, GO : GO + 1], "bias": net.b_rec[:, None]}
@@ -61,9 +59,7 @@ def measure_connections(
 
 def find_motifs(measured: pd.DataFrame) -> pd.DataFrame:
     """For each motif, how many connections were `tested` and `found`. It is `present` if most were found."""
-    counts = (
-        measured.groupby("motif").found.agg(tested="size", found="sum").reindex(list(MOTIFS), fill_value=0)
-    )
+    counts = measured.groupby("motif").found.agg(tested="size", found="sum").reindex(list(MOTIFS), fill_value=0)
     return counts.assign(present=counts.found > counts.tested / 2)
 
 

@@ -73,9 +73,7 @@ def cross_decode(
         error[i, onset : timeline.probe, i].mean() if onset < timeline.probe else circular.CHANCE
         for i, onset in enumerate(timeline.onset)
     ]
-    verdict = judge(
-        np.concatenate(kept), tested.stimuli[judged], Design.of(tested), timeline, shared=test is None
-    )
+    verdict = judge(np.concatenate(kept), tested.stimuli[judged], Design.of(tested), timeline, shared=test is None)
     return verdict.assign(
         error=(("position", "time", "item"), error),
         slot_score=("position", score),
@@ -98,9 +96,7 @@ def ideal_patterns(result: xr.Dataset) -> xr.DataArray:
     onset = result.onset.reset_coords(drop=True)
     lag = result.time - onset.rename(position="item")
     patterns = [(result.position == result["item"]) & (lag >= 0), lag == result.go - 1 - onset]
-    stacked = xr.concat(
-        [p.broadcast_like(result.error) for p in patterns], "code", coords="minimal", compat="override"
-    )
+    stacked = xr.concat([p.broadcast_like(result.error) for p in patterns], "code", coords="minimal", compat="override")
     return (
         xr.where(stacked, 0.0, circular.CHANCE)
         .assign_coords(code=["slot", "chain"])

@@ -25,9 +25,7 @@ Parts = dict[str, xr.Dataset]
 _GEOMETRY_SEQUENCES, _PATCHED_SEQUENCES, _UNSEEN_SEQUENCES = 1000, 500, 100
 
 
-def dissect(
-    net: RNN, settings: AnalysisSettings | None = None, seed: int | np.random.SeedSequence = 0
-) -> Parts:
+def dissect(net: RNN, settings: AnalysisSettings | None = None, seed: int | np.random.SeedSequence = 0) -> Parts:
     """Behaviour, learning, geometry, cross-decoding and, where there is one, the circuit."""
     settings, rng = settings or AnalysisSettings(), np.random.default_rng(seed)
     parts = {"learning": learning_curve(net.history, threshold=settings.learned_error)} if net.history else {}
@@ -55,9 +53,7 @@ def dissect_recordings(recordings: list[Recording], settings: AnalysisSettings |
         parts["decoding"] = cross_decode(chosen, slot_error=settings.slot_error)
     elif settings.length and any(recording.activity is not None for recording in recordings):
         lengths = [recording.length for recording in recordings]
-        raise InputError(
-            f"analysis.length = {settings.length}, but the activity has lengths {lengths}. Choose one."
-        )
+        raise InputError(f"analysis.length = {settings.length}, but the activity has lengths {lengths}. Choose one.")
     if not parts:
         raise InputError("There is nothing to analyse. Give recordings with responses or activity.")
     return parts
@@ -80,13 +76,9 @@ def _behave(
     parts = {"behavior": result}
     if net.history and net.history.settings["task"].get("values") == task.values:
         kept = {length: net.history.held_out.get(length) for length in task.train_lengths}
-        samples = [
-            Simulation(net, seed=rng, cue=cue, sequences=s) for s in kept.values() if s is not None and len(s)
-        ]
+        samples = [Simulation(net, seed=rng, cue=cue, sequences=s) for s in kept.values() if s is not None and len(s)]
         if samples:
-            samples += [
-                Simulation(net, length, _UNSEEN_SEQUENCES, rng, cue=cue) for length in task.test_lengths
-            ]
+            samples += [Simulation(net, length, _UNSEEN_SEQUENCES, rng, cue=cue) for length in task.test_lengths]
             held_out = behavior(samples)[["error", "n", "mean_error"]]
             parts["held_out"] = held_out.assign_coords(trained=held_out.length.isin(task.train_lengths))
     return parts
@@ -103,8 +95,7 @@ def _look_inside(
         int(rng.integers(2**32)),
     )
     few, train, test = (
-        Simulation(net, length, trials, rng, cue=cue)
-        for trials in (min(count, _GEOMETRY_SEQUENCES), count, count)
+        Simulation(net, length, trials, rng, cue=cue) for trials in (min(count, _GEOMETRY_SEQUENCES), count, count)
     )
     enough = count >= 10 * net.hidden  # with fewer, the paper's bare regression overfits
     decoding = cross_decode(train, test, tune_ridge=not enough, slot_error=settings.slot_error, seed=seed)
@@ -113,9 +104,7 @@ def _look_inside(
         return parts
 
     tuned = tuning(train)
-    thresholds = settings.model_dump(
-        include={"readout_activity", "readout_weight", "tuning_variance", "group_size"}
-    )
+    thresholds = settings.model_dump(include={"readout_activity", "readout_weight", "tuning_variance", "group_size"})
     groups = trace_populations(net, tuned, **thresholds)
     if groups.empty:
         return parts

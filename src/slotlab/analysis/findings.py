@@ -61,24 +61,19 @@ class Findings:
             View(
                 f"{self.name} ({cue})",
                 self.settings,
-                {
-                    n.split("/")[-1]: part
-                    for n, part in self.parts.items()
-                    if "/" not in n or n.startswith(cue)
-                },
+                {n.split("/")[-1]: part for n, part in self.parts.items() if "/" not in n or n.startswith(cue)},
             )
             for cue in cues
         ]
 
     def to_bytes(self) -> bytes:
         """An .npz of plain arrays, with a JSON header that names their axes."""
-        arrays, layout = {}, {}
+        arrays: dict[str, Any] = {}
+        layout = {}
         for part_name, part in self.parts.items():
             dims = {name: variable.dims for name, variable in part.variables.items()}
             layout[part_name] = {"dims": dims, "coords": list(part.coords), "attrs": part.attrs}
-            arrays |= {
-                f"{part_name}.{name}": _compact(str(name), part[name].to_numpy()) for name in part.variables
-            }
+            arrays |= {f"{part_name}.{name}": _compact(str(name), part[name].to_numpy()) for name in part.variables}
         header = {**vars(self), "parts": layout, "format_version": FORMAT_VERSION}
         file = io.BytesIO()
         np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
@@ -86,14 +81,16 @@ class Findings:
 
     @classmethod
     def read(cls, path: Path, *, header_only: bool = False) -> "Findings":
-        with reading(path, "Delete it, and it will be computed again."), np.lib.npyio.NpzFile(path) as file:
+        with (
+            reading(path, "Delete it, and it will be computed again."),
+            path.open("rb") as raw,
+            np.lib.npyio.NpzFile(raw) as file,
+        ):
             header = json.loads(file["header"].tobytes())
             check_version(header.pop("format_version"), FORMAT_VERSION)
             parts = {}
             for part_name, layout in ({} if header_only else header["parts"]).items():
-                variables = {
-                    name: (dims, _widen(file[f"{part_name}.{name}"])) for name, dims in layout["dims"].items()
-                }
+                variables = {name: (dims, _widen(file[f"{part_name}.{name}"])) for name, dims in layout["dims"].items()}
                 coords = {name: variables.pop(name) for name in layout["coords"]}
                 parts[part_name] = xr.Dataset(variables, coords, layout["attrs"])
             return cls(**{**header, "parts": parts})

@@ -31,16 +31,12 @@ def subspaces(
     """
     timeline, design, rng = Timeline.of(sample), Design.of(sample, regression), np.random.default_rng(seed)
     indicators = design.indicators(sample.stimuli)
-    activity = np.concatenate(
-        [timeline.cut(chunk)[:, timeline.probe - 1].copy() for chunk in sample.chunks()]
-    )
+    activity = np.concatenate([timeline.cut(chunk)[:, timeline.probe - 1].copy() for chunk in sample.chunks()])
     basis, powers = _planes(design.estimate(indicators, activity))
 
     flat = basis.transpose(1, 0, 2).reshape(activity.shape[1], -1).astype(np.float32)
     projected = np.concatenate([timeline.cut(chunk) @ flat for chunk in sample.chunks()])
-    effects = design.estimate(
-        indicators, projected.reshape(len(activity), timeline.steps, design.positions, 2)
-    )
+    effects = design.estimate(indicators, projected.reshape(len(activity), timeline.steps, design.positions, 2))
     trajectory = np.einsum("pvtpc->pvtc", effects)
 
     control = np.full((design.positions, splits), 90.0)

@@ -59,24 +59,26 @@ def patch_groups(
 ) -> xr.DataArray:
     """`patch` for every group of `trace_populations` at every step: (group, time, item)."""
     groups = {name: rows.neuron.to_numpy() for name, rows in each_group(populations)}
-    return _damage(net, list(groups.values()), None, True, length, trials, seed, cue).assign_coords(
-        group=list(groups)
-    )
+    return _damage(net, list(groups.values()), None, True, length, trials, seed, cue).assign_coords(group=list(groups))
 
 
 def _damage(
-    net: RNN, groups: Sequence[Neurons], steps: Sequence[int] | None, swap: bool,
-    length: int | None, trials: int, seed: int, cue: str | None,
-) -> xr.DataArray:  # fmt: skip
+    net: RNN,
+    groups: Sequence[Neurons],
+    steps: Sequence[int] | None,
+    swap: bool,
+    length: int | None,
+    trials: int,
+    seed: int,
+    cue: str | None,
+) -> xr.DataArray:
     own, other = (Simulation(net, length, trials, s, cue=cue) for s in np.random.SeedSequence(seed).spawn(2))
     last = min(own.activity_steps, other.activity_steps)
     steps = range(1, last + 1) if steps is None else steps
     if not all(1 <= step <= last for step in steps):
         raise InputError(f"step = {steps[0]} is outside the trial. Steps run from 1 to {last}.")
     for neurons in map(np.asarray, groups):
-        if not (
-            neurons.size and neurons.dtype.kind in "iu" and neurons.min() >= 0 and neurons.max() < net.hidden
-        ):
+        if not (neurons.size and neurons.dtype.kind in "iu" and neurons.min() >= 0 and neurons.max() < net.hidden):
             raise InputError(f"neurons must be a list of whole numbers from 0 to {net.hidden - 1}.")
 
     p, damage = net.weights, np.zeros((len(groups), len(steps), own.stimuli.shape[1]))

@@ -18,7 +18,6 @@ from slotlab.recording.timeline import Timeline
 ROLES = ("sensory", "slot", "readout")
 COLUMNS = ("role", "position", "neuron", "preferred")
 _FEWEST = 3  # neurons that can span a ring
-_WEAKEST = 0.1  # of a group's strongest contribution
 
 
 def tuning(sample: Sample) -> xr.Dataset:
@@ -31,14 +30,14 @@ def tuning(sample: Sample) -> xr.Dataset:
         gram = gram + indicators.T @ indicators
         sums = sums + indicators.T @ activity.reshape(len(chunk), -1)
         squares = squares + np.square(activity).mean(axis=1).sum(axis=0, dtype=float)
-    sums = sums.reshape(len(sums), timeline.steps, -1)
-    mean = sums[: len(design.values)].sum(axis=0) / len(sample.stimuli)
+    by_step = sums.reshape(len(sums), timeline.steps, -1)
+    mean = by_step[: len(design.values)].sum(axis=0) / len(sample.stimuli)
     variance = np.maximum(squares / len(sample.stimuli) - mean.mean(axis=0) ** 2, 0)
     return xr.Dataset(
         {
             "mean": (("time", "neuron"), mean),
             "sd": ("neuron", np.sqrt(variance)),
-            "effect": (("position", "value", "time", "neuron"), design.effects(gram, sums)),
+            "effect": (("position", "value", "time", "neuron"), design.effects(gram, by_step)),
         },
         {**timeline.coords(), "value": design.values, "neuron": np.arange(len(variance))},
         {"item_steps": timeline.item_steps},
@@ -82,15 +81,9 @@ def trace_populations(
         "slot": [slice(first, max(last - 1, first + 1)) for first, last in zip(shown, report)],
         "sensory": [slice(step - 1, step) for step in shown],
     }
-    curves = {
-        role: [effect[i][:, window].mean(axis=1) for i, window in enumerate(windows[role])] for role in ROLES
-    }
+    curves = {role: [effect[i][:, window].mean(axis=1) for i, window in enumerate(windows[role])] for role in ROLES}
 
-    score = (
-        mean[report - 1]
-        * (mean[report - 1] > readout_activity)
-        * (np.abs(net.w_out).max(axis=0) > readout_weight)
-    )
+    score = mean[report - 1] * (mean[report - 1] > readout_activity) * (np.abs(net.w_out).max(axis=0) > readout_weight)
     member = {"readout": _clear_winners(score)}
     for role, downstream in (("slot", "readout"), ("sensory", "slot")):
         taken = np.any(list(member.values()), axis=(0, 1))
@@ -99,7 +92,6 @@ def trace_populations(
             weight = np.abs(net.w_rec[targets]).sum(axis=0) / max(targets.sum(), 1)
             score[i] = np.maximum(is_tuned * weight * mean[windows[role][i]].mean(axis=0), 0)
             score[i, np.argsort(-score[i])[group_size:]] = 0
-            score[i, score[i] < _WEAKEST * score[i].max()] = 0
         member[role] = _clear_winners(score)
 
     rows = []
@@ -111,9 +103,7 @@ def trace_populations(
         if power[report[i] - 1] > power.sum() / 2 and variance[i] > variance.sum() / 2:
             for role in ROLES:
                 neurons = np.flatnonzero(member[role][i])
-                preferred = np.nan_to_num(
-                    circular.circular_mean(tuned.value.to_numpy(), curves[role][i].T[neurons])
-                )
+                preferred = np.nan_to_num(circular.circular_mean(tuned.value.to_numpy(), curves[role][i].T[neurons]))
                 rows += [(role, i + 1, int(neurons[k]), preferred[k]) for k in np.argsort(preferred)]
     return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -147,18 +137,13 @@ def decode_groups(
     sums = [np.zeros((1, 1))] * len(cells)
     for chunk in sample.chunks():
         activity, targets = timeline.cut(chunk), phasors(chunk.stimuli)
-        sums = [
-            before + products(activity[:, t, neurons], targets)
-            for before, (_, t, neurons) in zip(sums, cells)
-        ]
+        sums = [before + products(activity[:, t, neurons], targets) for before, (_, t, neurons) in zip(sums, cells)]
     decoders = [Decoder.fit(own, len(neurons), jitter) for own, (_, _, neurons) in zip(sums, cells)]
     error = np.zeros((len(groups), timeline.steps, length))
     for chunk in test.chunks():
         activity = timeline.cut(chunk)
         for decoder, (g, t, neurons) in zip(decoders, cells):
-            error[g, t] += circular.distance(
-                np.angle(decoder(activity[:, t, neurons], rng)), chunk.stimuli
-            ).sum(0)
+            error[g, t] += circular.distance(np.angle(decoder(activity[:, t, neurons], rng)), chunk.stimuli).sum(0)
     coords = {
         "group": list(groups),
         "time": np.arange(1, timeline.steps + 1),
@@ -180,9 +165,7 @@ def tuning_maps(
     sequences = task.sequences(rng, len(values) ** 2, length=simulation.stimuli.shape[1])
     if not (items[0] != items[1] and min(items) >= 1 and max(items) <= sequences.shape[1]):
         raise InputError(f"items = {items} must be two different positions from 1 to {sequences.shape[1]}.")
-    sequences[:, np.array(items) - 1] = np.stack(np.meshgrid(values, values, indexing="ij"), -1).reshape(
-        -1, 2
-    )
+    sequences[:, np.array(items) - 1] = np.stack(np.meshgrid(values, values, indexing="ij"), -1).reshape(-1, 2)
     simulation = Simulation(net, seed=rng, sequences=sequences)
     timeline = Timeline.of(simulation)
     activity = np.concatenate([timeline.cut(chunk)[..., neurons] for chunk in simulation.chunks()])

@@ -11,13 +11,13 @@ class AnalysisSettings(Settings):
 
     section = "analysis"
 
-    sequences: int = Field(10_000, ge=1, le=1_000_000)
-    length: int | None = Field(None, ge=1, le=MAX_LENGTH)  # None for the longest trained
-    type_margin: float = Field(0.3, gt=0)
-    learned_error: float = Field(0.1, gt=0)
-    slot_error: float = Field(1.0, gt=0)
-    skip_margin: float = Field(0.5, gt=0)
-    readout_activity: float = Field(0.25, ge=0)
-    readout_weight: float = Field(0.05, ge=0)
-    tuning_variance: float = Field(0.5, ge=0)
-    group_size: int = Field(20, ge=3)
+    sequences: int = Field(default=10_000, ge=1, le=1_000_000)
+    length: int | None = Field(default=None, ge=1, le=MAX_LENGTH)  # None for the longest trained
+    type_margin: float = Field(default=0.3, gt=0)
+    learned_error: float = Field(default=0.1, gt=0)
+    slot_error: float = Field(default=1.0, gt=0)
+    skip_margin: float = Field(default=0.5, gt=0)
+    readout_activity: float = Field(default=0.25, ge=0)
+    readout_weight: float = Field(default=0.05, ge=0)
+    tuning_variance: float = Field(default=0.5, ge=0)
+    group_size: int = Field(default=20, ge=3)

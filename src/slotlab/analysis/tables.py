@@ -16,9 +16,7 @@ def networks_table(findings: Sequence[Findings]) -> pd.DataFrame:
     """A row a network. In a cued task errors are averaged over both orders, and counts are the lower."""
     rows = [(_settings(own), _results(own)) for own in findings]
     settings, results = (pd.DataFrame([row[part] for row in rows]) for part in (0, 1))
-    numbered = sorted(
-        (name for name in results if name.startswith("error_len")), key=lambda name: int(name[9:])
-    )
+    numbered = sorted((name for name in results if name.startswith("error_len")), key=lambda name: int(name[9:]))
     results = results[list(dict.fromkeys(["status", "type", *numbered, *results]))]
     whole = [name for name in results if name in _WHOLE_NUMBERS or name.startswith("learned_")]
     clashes = {name: f"task.{name}" for name in settings if name in results}
@@ -32,11 +30,7 @@ def _settings(findings: Findings) -> dict[str, Any]:
         if not key.startswith("analysis."):
             short = key.rpartition(".")[2]
             if isinstance(value, dict | list):
-                value = (
-                    " to ".join(map(str, value.values()))
-                    if isinstance(value, dict)
-                    else " ".join(map(str, value))
-                )
+                value = " to ".join(map(str, value.values())) if isinstance(value, dict) else " ".join(map(str, value))
             row[key if short in row else short] = value
     return row
 
@@ -53,24 +47,21 @@ def _results(findings: Findings) -> dict[str, Any]:
 
 
 def _measures(view: View) -> dict[str, Any]:
-    parts, row = view.parts, {}
+    parts = view.parts
+    row: dict[str, Any] = {}
     if "behavior" in parts:
-        row |= {
-            f"error_len{length}": error for length, error in parts["behavior"].mean_error.to_series().items()
-        }
+        row |= {f"error_len{length}": error for length, error in parts["behavior"].mean_error.to_series().items()}
         row["first_skip"] = parts["behavior"].attrs.get("first_skip")
     if "decoding" in parts:
         row |= {name: int(parts["decoding"][name]) for name in ("slots", "first_non_slot")}
         row["circuit_slots"] = len(np.unique(parts["circuit"].member_position)) if "circuit" in parts else 0
     if "performance" in parts:
-        row |= {name: float(value) for name, value in parts["performance"].items() if not value.ndim}
+        row |= {str(name): float(value) for name, value in parts["performance"].items() if not value.ndim}
     if "learning" in parts and parts["learning"].loss.size:
         learning = parts["learning"]
         row["final_loss"] = float(learning.loss[-1])
         if "learned" in learning:
-            row |= {
-                f"learned_{i}": None if np.isnan(at) else at for i, at in learning.learned.to_series().items()
-            }
+            row |= {f"learned_{i}": None if np.isnan(at) else at for i, at in learning.learned.to_series().items()}
             row["learning_growth"] = float(learning.growth) if "growth" in learning else None
     return row
 
@@ -92,9 +83,7 @@ def positions_table(views: Sequence[View]) -> pd.DataFrame:
         if "decoding" in view.parts:
             geometry, decoding = view.parts["geometry"], view.parts["decoding"]
             own = (decoding.position, geometry.dimensionality, decoding.code, geometry.p, decoding.slot_score)
-            rows += [
-                (view.source, *row) for row in zip(*(c.values for c in own), *decoding.transfer.values.T)
-            ]
+            rows += [(view.source, *row) for row in zip(*(c.values for c in own), *decoding.transfer.values.T)]
     evidence = ["subspace_p", "slot_score", "stored", "slot_transfer", "chain_transfer"]
     return pd.DataFrame(rows, columns=["source", "position", "dimensionality", "code", *evidence])
 
@@ -113,7 +102,5 @@ def all_tables(findings: Sequence[Findings]) -> dict[str, pd.DataFrame]:
         "serial_position.csv": serial_position_table(views),
         "positions.csv": positions_table(views),
         "populations.csv": _stacked({view.source: populations_of(view.parts["circuit"]) for view in wired}),
-        "connections.csv": _stacked(
-            {view.source: view.parts["connections"].to_dataframe() for view in wired}
-        ),
+        "connections.csv": _stacked({view.source: view.parts["connections"].to_dataframe() for view in wired}),
     }

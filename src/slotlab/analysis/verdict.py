@@ -2,6 +2,7 @@
 
 Transfer is the correlation of a decoder's output with an item, after a regression has taken out of both
 whatever the other positions predict. The decoder's own training step is never counted as transfer.
+Correlations are kept as each trial's share of them, from which their standard errors follow.
 """
 
 import numpy as np
@@ -17,68 +18,84 @@ STORED = 0.2  # the least correlation that counts as storing an item
 RULED_OUT = 0.3  # an item is "none" only if two standard errors keep it below this
 SHARE = 0.5  # of the stored correlation, that must transfer
 _FEWEST_FREE_TRIALS = 20
+_REACH = 8  # positions either way, in which a chain is sought
 
-Cell = tuple[int, int]  # a step counted from 1, and an item counted from 0
 
-
-def judge(
-    estimates: np.ndarray, stimuli: np.ndarray, design: Design, timeline: Timeline, shared: bool
-) -> xr.Dataset:
+def judge(estimates: np.ndarray, stimuli: np.ndarray, design: Design, timeline: Timeline, shared: bool) -> xr.Dataset:
     """The verdict on decoders' complex `estimates` (trial, time, position).
 
     `shared` says that the trials took turns at training and testing. Each pair of trials then counts
     twice, which doubles the variance.
     """
-    length, indicators = stimuli.shape[1], design.indicators(stimuli)
-    cells = [
-        ([(timeline.probe, i)], _slot_cells(timeline, i), _chain_cells(timeline, i)) for i in range(length)
-    ]
-    shares = np.zeros((length, len(EVIDENCE), len(stimuli)))  # each trial's share of each correlation
-    free = len(stimuli)
-    for item in range(length):
-        others = span(design.others(indicators, item))
-        free = min(free, len(stimuli) - others.shape[1])
-        truth = _unit_residuals(others, phasors(stimuli[:, [item]]))
-        for position, kind in np.ndindex(shares.shape[:2]):
-            listed = cells[position][kind]
-            if own := [k for k, cell in enumerate(listed) if cell[1] == item]:
-                read = estimates[:, [listed[k][0] - 1 for k in own], position]
-                read = _unit_residuals(others, np.ascontiguousarray(read, complex).view(float))
-                shares[position, kind] += (read * truth.conj()).real @ _weights(timeline, listed)[own]
+    stored, slot, pairs, free = _correlations(estimates, stimuli, design, timeline)
+    positions, nothing = range(len(stored)), np.zeros(len(stimuli))
 
-    transfer = shares.sum(axis=2)
-    scale = len(stimuli) * np.sqrt((1 + shared) / max(free, 1))
-    # No smaller than for two unrelated signals, averaged over the cells: a silent network proves little.
-    floor = np.array([[1 / (2 * max(len(listed), 1)) for listed in row] for row in cells]) / len(stimuli) ** 2
-    error = scale * np.sqrt(np.where(shares.any(axis=2), shares.var(axis=2), floor))
-    contrast = scale * (shares[:, 1] - shares[:, 2]).std(axis=1)
-    codes = [
-        _code(*row) if free >= _FEWEST_FREE_TRIALS else "undetermined"
-        for row in zip(transfer, error, contrast)
-    ]
+    def error(shares: np.ndarray) -> float:
+        return float(len(shares) * shares.std() * np.sqrt((1 + shared) / max(free, 1)))
+
+    def reaches(shares: np.ndarray, least: float) -> bool:
+        return bool(shares.sum() > max(SIGNIFICANT * error(shares), least))
+
+    is_stored = [reaches(stored[i], STORED) for i in positions]
+    stays = [reaches(slot[i], SHARE * stored[i].sum()) for i in positions]
+    moves = [is_stored[i] and not stays[i] for i in positions]
+    rows, codes = [], []
+    for i in positions:
+        # Items that sit in slots, or nowhere, say nothing of a chain. The first item that moves has no earlier
+        # one to be tried on; its evidence is that the later ones' decoders read it.
+        earlier = [shares for (decoder, item), shares in pairs.items() if decoder == i]
+        mates = [shares for (decoder, item), shares in pairs.items() if decoder == i and moves[item]]
+        later = [shares for (decoder, item), shares in pairs.items() if item == i and moves[i] and moves[decoder]]
+        chain = np.mean(mates or later or earlier or [nothing], axis=0)
+        if free < _FEWEST_FREE_TRIALS:
+            codes.append("undetermined")
+        elif not is_stored[i]:
+            codes.append("none" if stored[i].sum() + 2 * error(stored[i]) < RULED_OUT else "undetermined")
+        elif abs(slot[i].sum() - chain.sum()) <= 2 * error(slot[i] - chain):
+            codes.append("undetermined")
+        elif slot[i].sum() > chain.sum():
+            codes.append("slot" if stays[i] else "undetermined")
+        else:
+            codes.append("chain" if reaches(chain, SHARE * stored[i].sum()) else "undetermined")
+        rows.append((stored[i], slot[i], chain))
     return xr.Dataset(
         {
             "code": ("position", codes),
-            "transfer": (("position", "evidence"), transfer),
-            "standard_error": (("position", "evidence"), error),
-            "slots": next((i for i, code in enumerate(codes) if code != "slot"), length),
+            "transfer": (("position", "evidence"), np.sum(rows, axis=2)),
+            "standard_error": (("position", "evidence"), [list(map(error, row)) for row in rows]),
+            "slots": next((i for i, code in enumerate(codes) if code != "slot"), len(codes)),
         },
         {"evidence": list(EVIDENCE)},
     )
 
 
-def _code(transfer: np.ndarray, error: np.ndarray, contrast_error: float) -> str:
-    stored, slot, chain = transfer
-    significant = transfer > SIGNIFICANT * error
-    if not (significant[0] and stored >= STORED):
-        return "none" if stored + 2 * error[0] < RULED_OUT else "undetermined"
-    best = 1 if slot > chain else 2
-    if significant[best] and transfer[best] >= SHARE * stored and abs(slot - chain) > 2 * contrast_error:
-        return EVIDENCE[best]
-    return "undetermined"
+def _correlations(
+    estimates: np.ndarray, stimuli: np.ndarray, design: Design, timeline: Timeline
+) -> tuple[list[np.ndarray], list[np.ndarray], dict[tuple[int, int], np.ndarray], int]:
+    """Each item with its own decoder at the probe, with that decoder at other steps, and with later decoders
+    at their lags (by decoder and item); and the trials' degrees of freedom."""
+    length, indicators, free = stimuli.shape[1], design.indicators(stimuli), len(stimuli)
+    stored, slot = [], []
+    pairs: dict[tuple[int, int], np.ndarray] = {}
+    for item in range(length):
+        others = span(design.others(indicators, item))
+        free = min(free, len(stimuli) - others.shape[1])
+        steps, decoders = _slot_steps(timeline, item), np.arange(item, min(item + _REACH + 1, length))
+        lagged = timeline.probe - timeline.onset[decoders] + timeline.onset[item]
+        read = np.column_stack([estimates[:, lagged - 1, decoders], estimates[:, steps - 1, item]])
+        read = _unit_residuals(others, np.ascontiguousarray(read, complex).view(float))
+        shares = (read * _unit_residuals(others, phasors(stimuli[:, [item]])).conj()).real.T
+        stored.append(shares[0].copy())
+        pairs |= {(decoder, item): own.copy() for decoder, own in zip(decoders[1:], shares[1:])}
+        # Each stretch between two items weighs the same, so that a long delay cannot hide a code that items move.
+        _, stretch, sizes = np.unique(
+            timeline.onset.searchsorted(steps, "right"), return_inverse=True, return_counts=True
+        )
+        slot.append(1 / (sizes[stretch] * len(sizes)) @ shares[len(decoders) :])
+    return stored, slot, pairs, free
 
 
-def _slot_cells(timeline: Timeline, position: int) -> list[Cell]:
+def _slot_steps(timeline: Timeline, position: int) -> np.ndarray:
     """From after the item to before the probe; failing that, until its report; failing that, while it is shown."""
     onset, probe = timeline.onset[position], timeline.probe
     until = timeline.go + 1 if timeline.report is None else timeline.report[position]
@@ -87,20 +104,7 @@ def _slot_cells(timeline: Timeline, position: int) -> list[Cell]:
         range(timeline.go, min(until, timeline.steps + 1)),
         range(onset, probe),
     )
-    return [(step, position) for step in next((window for window in windows if window), ())]
-
-
-def _chain_cells(timeline: Timeline, position: int) -> list[Cell]:
-    """Earlier items at this position's lag. The first position has only later ones, after the go cue."""
-    steps = timeline.onset + timeline.probe - timeline.onset[position]
-    items = range(position) if position else range(1, len(steps))
-    return [(steps[item], item) for item in items if steps[item] <= timeline.steps]
-
-
-def _weights(timeline: Timeline, cells: list[Cell]) -> np.ndarray:
-    """Each stretch between two items weighs the same, so a long delay cannot hide a code that items move."""
-    stretches = [(np.searchsorted(timeline.onset, step, "right"), item) for step, item in cells]
-    return np.array([1 / stretches.count(stretch) for stretch in stretches]) / len(set(stretches))
+    return np.array(next((window for window in windows if window), ()), int)
 
 
 def _unit_residuals(others: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -26,9 +26,11 @@ def _groups(circuit: xr.Dataset) -> list[tuple[str, pd.DataFrame]]:
 
 
 @claim(
-    "Each slot has a sensory, a slot and a readout group", "6.2, C.4.1", "10 to 20 neurons each",
+    "Each slot has a sensory, a slot and a readout group",
+    "6.2, C.4.1",
+    "10 to 20 neurons each",
     "In most seeds every slot has its three groups, each of 10 to 20 neurons.",
-)  # fmt: skip
+)
 def group_sizes(evidence: Evidence) -> Score | None:
     def judge(parts: Parts) -> Score:
         sizes = [len(rows) for _, rows in _groups(parts["circuit"])]
@@ -39,9 +41,11 @@ def group_sizes(evidence: Evidence) -> Score | None:
 
 
 @claim(
-    "Each group is active only at its own steps", "6.3, Figs. 6c, 7a", "only at the expected steps",
+    "Each group is active only at its own steps",
+    "6.3, Figs. 6c, 7a",
+    "only at the expected steps",
     "In most seeds every group has at least 75% of its mean activity at the expected steps.",
-)  # fmt: skip
+)
 def group_timing(evidence: Evidence) -> Score | None:
     def judge(parts: Parts) -> Score:
         circuit, shares = parts["circuit"], []
@@ -54,10 +58,12 @@ def group_timing(evidence: Evidence) -> Score | None:
 
 
 @claim(
-    "Patching a group hurts its own item alone", "6.3, Fig. 7c", "large and selective",
+    "Patching a group hurts its own item alone",
+    "6.3, Fig. 7c",
+    "large and selective",
     "In most seeds every group, patched at an expected step, adds over 0.5 rad to its own item, and at no step "
     "more than a quarter of that to another.",
-)  # fmt: skip
+)
 def selective_patching(evidence: Evidence) -> Score | None:
     def judge(parts: Parts) -> Score:
         circuit, own, other = parts["circuit"], [], []
@@ -72,25 +78,27 @@ def selective_patching(evidence: Evidence) -> Score | None:
 
 
 @claim(
-    "Items are passed on and held by Mexican-hat weights", "6.3, Fig. S10b", "negative correlations",
+    "Items are passed on and held by Mexican-hat weights",
+    "6.3, Fig. S10b",
+    "negative correlations",
     "In most seeds every sensory-to-slot, slot-to-slot and slot-to-readout correlation is negative at p < 0.05.",
-)  # fmt: skip
+)
 def mexican_hats(evidence: Evidence) -> Score | None:
     def judge(parts: Parts) -> Score:
         table = parts["connections"].to_dataframe()
         table = table[(table.kind == "specific") & (table.source != "input") & (table.target != "output")]
-        return Score(
-            table.found.all(), f"{table.found.sum()} of {len(table)}, median r = {table.value.median():.2f}"
-        )
+        return Score(table.found.all(), f"{table.found.sum()} of {len(table)}, median r = {table.value.median():.2f}")
 
     return _in_network_1(evidence, judge)
 
 
 @claim(
-    "The general connections have the circuit's signs", "6.3, Fig. S10a", "an excitatory chain; inhibition overall",
+    "The general connections have the circuit's signs",
+    "6.3, Fig. S10a",
+    "an excitatory chain; inhibition overall",
     "In most seeds the whole readout chain is excitatory at p < 0.05, and three quarters of the inhibitory "
     "connections of A.1 have a negative mean.",
-)  # fmt: skip
+)
 def general_connections(evidence: Evidence) -> Score | None:
     def judge(parts: Parts) -> Score:
         table = parts["connections"].to_dataframe()
@@ -111,14 +119,14 @@ def circuit_errors() -> np.ndarray:
 
 
 @claim(
-    "Three motifs and a bias solve the task under variable delays", "A.2, Fig. S1", "solves it perfectly",
+    "Three motifs and a bias solve the task under variable delays",
+    "A.2, Fig. S1",
+    "solves it perfectly",
     "With four slots, gaps of 1-3 and delays of 1-50, every position's mean error is below 0.1 rad.",
-)  # fmt: skip
+)
 def simplified_circuit_works(evidence: Evidence) -> Score | None:
     errors = evidence.circuit_errors
-    return (
-        None if errors is None else Score(errors.max() < 0.1, f"{errors.min():.2f} to {errors.max():.2f} rad")
-    )
+    return None if errors is None else Score(errors.max() < 0.1, f"{errors.min():.2f} to {errors.max():.2f} rad")
 
 
 CLAIMS = (

@@ -31,9 +31,11 @@ def _first_four(view: View) -> xr.Dataset:
 
 
 @claim(
-    "Network 1 has four slots", "4, 5.3, Figs. 3c, 5c", "4",
+    "Network 1 has four slots",
+    "4, 5.3, Figs. 3c, 5c",
+    "4",
     "In most seeds exactly four items are recalled to 0.25 rad at every length, and four are slots.",
-)  # fmt: skip
+)
 def four_slots(evidence: Evidence) -> Score | None:
     def judge(view: View) -> Score:
         slots = int(view.parts["decoding"].slots)
@@ -43,9 +45,11 @@ def four_slots(evidence: Evidence) -> Score | None:
 
 
 @claim(
-    "At length 10, Network 2 skips an item and runs ahead", "4, Fig. 3e", "skips item 3",
+    "At length 10, Network 2 skips an item and runs ahead",
+    "4, Fig. 3e",
+    "skips item 3",
     "In most seeds the first skip is at position 3.",
-)  # fmt: skip
+)
 def network_2_skips(evidence: Evidence) -> Score | None:
     def judge(view: View) -> Score:
         skip = view.parts["behavior"].first_skip
@@ -55,25 +59,25 @@ def network_2_skips(evidence: Evidence) -> Score | None:
 
 
 @claim(
-    "Each item lies in a low-dimensional subspace", "5.1, Fig. 4a", "low (the text gives no number)",
+    "Each item lies in a low-dimensional subspace",
+    "5.1, Fig. 4a",
+    "low (the text gives no number)",
     "In most seeds of both networks, the participation ratios of items 1-4 are below 5 of a possible 15.",
-)  # fmt: skip
+)
 def low_dimensional(evidence: Evidence) -> Score | None:
     def judge(view: View) -> Score:
         ratios = _first_four(view).dimensionality.to_numpy()
-        return (
-            Score(ratios.max() < 5, f"at most {ratios.max():.1f}")
-            if ratios.size
-            else Score(False, "no subspace")
-        )
+        return Score(ratios.max() < 5, f"at most {ratios.max():.1f}") if ratios.size else Score(False, "no subspace")
 
     return _in_both(evidence, judge)
 
 
 @claim(
-    "Those subspaces are nearly orthogonal", "5.1, Fig. 4b", "near 90°, above the control",
+    "Those subspaces are nearly orthogonal",
+    "5.1, Fig. 4b",
+    "near 90°, above the control",
     "In most seeds of both networks, every first principal angle is above 60° and the control's 95th percentile.",
-)  # fmt: skip
+)
 def near_orthogonal(evidence: Evidence) -> Score | None:
     def judge(view: View) -> Score:
         geometry = _first_four(view)
@@ -86,15 +90,14 @@ def near_orthogonal(evidence: Evidence) -> Score | None:
 
 
 @claim(
-    "Network 1 shows columns; Network 2 columns, then diagonals", "5.3, Fig. 5c",
+    "Network 1 shows columns; Network 2 columns, then diagonals",
+    "5.3, Fig. 5c",
     "Network 1: slots. Network 2: slots for items 1-2, a chain for 7-9",
     "In most seeds all of Network 1's recalled items are slots (S), and Network 2 has S at 1-2 and chain (C) at 7-9.",
-)  # fmt: skip
+)
 def columns_and_diagonals(evidence: Evidence) -> Score | None:
     def letters(view: View) -> str:
-        return "".join(
-            {"slot": "S", "chain": "C", "none": "-"}.get(c, "?") for c in view.parts["decoding"].code.values
-        )
+        return "".join({"slot": "S", "chain": "C", "none": "-"}.get(c, "?") for c in view.parts["decoding"].code.values)
 
     return _in_both(
         evidence,
@@ -104,21 +107,18 @@ def columns_and_diagonals(evidence: Evidence) -> Score | None:
 
 
 @claim(
-    "Network 1 learns its positions in order, exponentially later", "C.1.3, Fig. S14", "in order; a good fit",
+    "Network 1 learns its positions in order, exponentially later",
+    "C.1.3, Fig. S14",
+    "in order; a good fit",
     "In most seeds three or more positions are learned in order, at growing intervals, and the fit has R² ≥ 0.9.",
-)  # fmt: skip
+)
 def learned_in_order(evidence: Evidence) -> Score | None:
     def judge(view: View) -> Score:
         known = view.parts["learning"].drop_dims(["epoch", "monitored"]).dropna("position")
         epochs = known.learned.to_numpy()
         words = "epochs " + ", ".join(f"{epoch:.0f}" for epoch in epochs)
         gaps = np.diff(epochs)
-        if (
-            "fit" not in known
-            or known.position[-1] != len(epochs)
-            or gaps.min() <= 0
-            or np.diff(gaps).min() <= 0
-        ):
+        if "fit" not in known or known.position[-1] != len(epochs) or gaps.min() <= 0 or np.diff(gaps).min() <= 0:
             return Score(False, words)
         return Score(np.mean((known.fit.to_numpy() - epochs) ** 2) <= 0.1 * epochs.var(), words)
 

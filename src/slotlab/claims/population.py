@@ -16,9 +16,11 @@ def _with_mse(views: list[View]) -> list[View]:
 
 
 @claim(
-    "Networks fall into two types", "4, Fig. 3a", "27 of type 1, 45 of type 2",
+    "Networks fall into two types",
+    "4, Fig. 3a",
+    "27 of type 1, 45 of type 2",
     "Both types occur, and 27/72 lies in the 95% interval of our share of type 1.",
-)  # fmt: skip
+)
 def two_types(evidence: Evidence) -> Score | None:
     if not (views := evidence.population()):
         return None
@@ -36,21 +38,18 @@ def mse_gives_no_type_1(evidence: Evidence) -> Score | None:
 
 
 @claim(
-    "Type 2 networks are no worse on held-out sequences", "4, Fig. S3", "low errors at trained lengths",
+    "Type 2 networks are no worse on held-out sequences",
+    "4, Fig. S3",
+    "low errors at trained lengths",
     "Averaged over trained lengths, the 95% interval of the extra error stays below 0.05 rad.",
-)  # fmt: skip
+)
 def held_out_no_worse(evidence: Evidence) -> Score | None:
     parts = [view.parts for view in evidence.population() if view.type == "2"]
     if len(parts) < 3:
         return None
-    extra = [
-        float((p["held_out"].mean_error - p["behavior"].mean_error)[p["behavior"].trained].mean())
-        for p in parts
-    ]
+    extra = [float((p["held_out"].mean_error - p["behavior"].mean_error)[p["behavior"].trained].mean()) for p in parts]
     margin = stats.t.ppf(0.975, len(extra) - 1) * np.std(extra, ddof=1) / np.sqrt(len(extra))
-    return Score(
-        np.mean(extra) + margin < 0.05, f"{np.mean(extra):+.3f} ± {margin:.3f} rad, {len(extra)} networks"
-    )
+    return Score(np.mean(extra) + margin < 0.05, f"{np.mean(extra):+.3f} ± {margin:.3f} rad, {len(extra)} networks")
 
 
 def slots_and_skips(views: list[View]) -> list[tuple[View, int, int]]:
@@ -58,16 +57,16 @@ def slots_and_skips(views: list[View]) -> list[tuple[View, int, int]]:
     return [
         (view, int(view.parts["decoding"].first_non_slot), skip)
         for view in views
-        if view.type == "2"
-        and "decoding" in view.parts
-        and (skip := view.parts["behavior"].attrs.get("first_skip"))
+        if view.type == "2" and "decoding" in view.parts and (skip := view.parts["behavior"].attrs.get("first_skip"))
     ]
 
 
 @claim(
-    "Order errors begin where slots end", "C.3.4, Fig. S7", "r = 0.75, 45 networks",
+    "Order errors begin where slots end",
+    "C.3.4, Fig. S7",
+    "r = 0.75, 45 networks",
     "Over the type 2 networks that skip, 0.75 lies in the 95% interval of our r, and 0 does not.",
-)  # fmt: skip
+)
 def slots_predict_skips(evidence: Evidence) -> Score | None:
     pairs = np.array([pair for _, *pair in slots_and_skips(evidence.population())])
     if len(pairs) < 4:
@@ -83,18 +82,17 @@ def slots_predict_skips(evidence: Evidence) -> Score | None:
 
 
 @claim(
-    "Kaiming initialisation gives the same picture", "C.1.4, Fig. S15", "both types, and both codes",
+    "Kaiming initialisation gives the same picture",
+    "C.1.4, Fig. S15",
+    "both types, and both codes",
     "Both types occur; in most seeds Network 1's settings give a first slot, and Network 2's a chain at item 9.",
-)  # fmt: skip
+)
 def kaiming_is_alike(evidence: Evidence) -> Score | None:
     kaiming = {"network.init": "kaiming"}
     if not (views := evidence.population(kaiming)):
         return None
     first, second = (
-        [
-            str(v.parts["decoding"].code.values[i]) if v.parts else "diverged"
-            for v in evidence.seeds_of(kaiming | own)
-        ]
+        [str(v.parts["decoding"].code.values[i]) if v.parts else "diverged" for v in evidence.seeds_of(kaiming | own)]
         for i, own in ((0, {}), (-1, NETWORK_2))
     )
     codes = first.count("slot") > len(first) / 2 and second.count("chain") > len(second) / 2
@@ -105,9 +103,11 @@ def kaiming_is_alike(evidence: Evidence) -> Score | None:
 
 
 @claim(
-    "At a learning rate of 1e-3, plain MSE gives type 1", "Fig. S4", '"a large fraction"',
+    "At a learning rate of 1e-3, plain MSE gives type 1",
+    "Fig. S4",
+    '"a large fraction"',
     "At least a quarter of those that learned anything are type 1.",
-)  # fmt: skip
+)
 def fast_mse_gives_type_1(evidence: Evidence) -> Score | None:
     if not (views := _with_mse(evidence.population({"training.learning_rate": 1e-3}))):
         return None

@@ -5,9 +5,11 @@ from slotlab.rules.experiment import TABLE_1
 
 
 @claim(
-    "The rule agent's share of right predictions", "Arakawa, Table 1", "0.66 with 100 cells, 0.89 with 500",
+    "The rule agent's share of right predictions",
+    "Arakawa, Table 1",
+    "0.66 with 100 cells, 0.89 with 500",
     "The 25 entries differ from ours by at most 0.07 on average. The paper's own standard error is about 0.05.",
-)  # fmt: skip
+)
 def table_1(evidence: Evidence) -> Score | None:
     if evidence.rules is None or "paper" not in evidence.rules.agent or evidence.rules.runs < 10:
         return None

@@ -84,16 +84,12 @@ def _options(
 
 @app.command()
 def run(
-    study: Annotated[
-        str, typer.Argument(metavar="STUDY", help="A TOML file, or a preset such as demo or paper.")
-    ],
+    study: Annotated[str, typer.Argument(metavar="STUDY", help="A TOML file, or a preset such as demo or paper.")],
     out: Output,
     jobs: Jobs = None,
     overrides: Overrides = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Do share I of N, counted from 1.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")
-    ] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")] = None,
 ) -> None:
     """Train a study, analyse it and write its report. Run again, it carries on."""
     with _plain_errors(_GO_ON):
@@ -143,39 +139,25 @@ def analyze(
         str | None, typer.Option(metavar="G", help="Of foreign weights: identity or scaled-tanh.")
     ] = None,
     overrides: Overrides = None,
-    trials: Annotated[
-        Path | None, typer.Option(metavar="TABLE", help="Your table, with a row for each item.")
-    ] = None,
+    trials: Annotated[Path | None, typer.Option(metavar="TABLE", help="Your table, with a row for each item.")] = None,
     activity: Annotated[
         Path | None, typer.Option(metavar="ARRAY", help="Its (trial, time, neuron), .npy or .npz.")
     ] = None,
-    unit: Annotated[
-        str | None, typer.Option(metavar="U", help="Of its angles: radians, degrees or index.")
-    ] = None,
-    values: Annotated[
-        int | None, typer.Option(metavar="N", help="The number of locations, for --unit index.")
-    ] = None,
-    column: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=THEIRS", help="Your header for a column.")
-    ] = None,
+    unit: Annotated[str | None, typer.Option(metavar="U", help="Of its angles: radians, degrees or index.")] = None,
+    values: Annotated[int | None, typer.Option(metavar="N", help="The number of locations, for --unit index.")] = None,
+    column: Annotated[list[str] | None, typer.Option(metavar="NAME=THEIRS", help="Your header for a column.")] = None,
 ) -> None:
     """Dissect one network, or analyse your own trials. Given both, draw the network beside them."""
     with _plain_errors():
         if not (source or trials):
-            raise InputError(
-                "There is nothing to analyse. Give a network, such as network-1, or --trials TABLE."
-            )
+            raise InputError("There is nothing to analyse. Give a network, such as network-1, or --trials TABLE.")
         if not trials and (activity or unit or values or column):
-            raise InputError(
-                "--activity, --unit, --values and --column describe a table. Give --trials TABLE too."
-            )
+            raise InputError("--activity, --unit, --values and --column describe a table. Give --trials TABLE too.")
         if not source and (activation or output):
             raise InputError("--activation and --output describe weights. For the folder to write, use -o.")
         for pair in column or ():
             if "=" not in pair:
-                raise InputError(
-                    f"--column {pair} is not NAME=THEIRS. Write it as in --column stimulus=target."
-                )
+                raise InputError(f"--column {pair} is not NAME=THEIRS. Write it as in --column stimulus=target.")
         from slotlab.workflows.analyze import load_with_overrides
 
         net, settings = load_with_overrides(source, overrides or (), activation=activation, output=output)
@@ -185,9 +167,7 @@ def analyze(
             recordings = slotlab.read_trials(
                 trials, activity, unit=unit and unit.lower(), values=values, columns=columns
             )
-            _announce(
-                slotlab.analyze(recordings, out, name=trials.stem, beside=net, beside_name=name, **settings)
-            )
+            _announce(slotlab.analyze(recordings, out, name=trials.stem, beside=net, beside_name=name, **settings))
         else:
             _announce(slotlab.analyze(net, out, name=name, **settings))
 
@@ -195,18 +175,12 @@ def analyze(
 @app.command()
 def rules(
     out: Output,
-    agent: Annotated[
-        list[str] | None, typer.Option(metavar="A", help="paper or refuting. By default, both.")
-    ] = None,
-    cells: Annotated[
-        list[int] | None, typer.Option(metavar="N", help="By default 100, 200, 300, 400 and 500.")
-    ] = None,
+    agent: Annotated[list[str] | None, typer.Option(metavar="A", help="paper or refuting. By default, both.")] = None,
+    cells: Annotated[list[int] | None, typer.Option(metavar="N", help="By default 100, 200, 300, 400 and 500.")] = None,
     runs: Annotated[int, typer.Option(metavar="N", help="Fresh agents of each kind and size.")] = 100,
     episodes: Annotated[int, typer.Option(metavar="N", help="In each run.")] = 200,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the episodes and the agents.")] = 0,
-    trace: Annotated[
-        bool, typer.Option("--trace", help="Print the first run's episodes step by step.")
-    ] = False,
+    trace: Annotated[bool, typer.Option("--trace", help="Print the first run's episodes step by step.")] = False,
 ) -> None:
     """Let agents with a one-shot memory discover the rule of match-to-sample."""
     with _plain_errors():
@@ -214,7 +188,5 @@ def rules(
 
         chosen = {name: given for name, given in (("agents", agent), ("cells", cells)) if given}
         _announce(
-            report_rules(
-                out, runs=runs, episodes=episodes, seed=seed, on_trace=typer.echo if trace else None, **chosen
-            )
+            report_rules(out, runs=runs, episodes=episodes, seed=seed, on_trace=typer.echo if trace else None, **chosen)
         )

@@ -28,9 +28,7 @@ class Display:
 
     def plan(self, work: Sequence[tuple[Member, int]]) -> None:
         self._epochs, self._began = {member.name: epochs for member, epochs in work}, time.monotonic()
-        self._cost = sum(
-            member.epoch_cost * (member.recipe.training.epochs - epochs) for member, epochs in work
-        )
+        self._cost = sum(member.epoch_cost * (member.recipe.training.epochs - epochs) for member, epochs in work)
         self._total = self._bars.add_task(
             "all", total=self._cost or 1, note="starting; a first run compiles the kernel"
         )

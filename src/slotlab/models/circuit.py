@@ -6,6 +6,7 @@ The bump's total is almost independent of the angle, so a group can gate another
 """
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
@@ -29,9 +30,7 @@ _READOUT_BIAS = 3.0
 _PREFERRED = circular.ring(GROUP)
 
 
-def slot_circuit(
-    slots: int = 4, *, full: bool = False, without: str | Collection[str] = (), noise: float = 0.1
-) -> RNN:
+def slot_circuit(slots: int = 4, *, full: bool = False, without: str | Collection[str] = (), noise: float = 0.1) -> RNN:
     """An ordinary ReLU network that recalls up to `slots` items, with no training.
 
     Neurons come in groups of 16: sensory 1, slot 1, readout 1, sensory 2, and so on. The outputs are a
@@ -47,9 +46,7 @@ def slot_circuit(
     """
     fewest, motifs = (2, FULL) if full else (1, SIMPLIFIED)
     if not isinstance(slots, int | np.integer) or not fewest <= slots <= MAX_LENGTH:
-        raise InputError(
-            f"slots = {slots!r} is not allowed. Choose a whole number from {fewest} to {MAX_LENGTH}."
-        )
+        raise InputError(f"slots = {slots!r} is not allowed. Choose a whole number from {fewest} to {MAX_LENGTH}.")
     omitted = {without} if isinstance(without, str) else set(without)
     for name in omitted - set(motifs):
         raise InputError(f"This circuit has no motif {name!r}. {suggest(name, motifs)}")
@@ -67,7 +64,7 @@ def slot_circuit(
         if belongs and connection.motif not in omitted:
             matrix[index[connection.target], index[connection.source]] = _weights(connection, slots, full)
 
-    timing = {} if full else {"gap": 1, "delay": 2}
+    timing: dict[str, Any] = {} if full else {"gap": 1, "delay": 2}
     return RNN(
         w_rec=matrix[:hidden, :hidden],
         w_in=matrix[:hidden, hidden:-1],
@@ -77,15 +74,13 @@ def slot_circuit(
         activation="relu",
         output="identity",
         noise=noise,
-        task=SerialRecall(train_lengths=positions[fewest - 1 :], test_lengths=(), **timing),
+        task=SerialRecall(train_lengths=tuple(positions[fewest - 1 :]), test_lengths=(), **timing),
     )
 
 
 def linear_chain(hidden: int = 200, *, seed: int = 0) -> RNN:
     """An untrained linear network with orthogonal weights, which moves each item along a chain (B, Fig. S2)."""
-    weights = initial_weights(
-        NetworkSettings(hidden=hidden), *SerialRecall().widths, np.random.default_rng(seed)
-    )
+    weights = initial_weights(NetworkSettings(hidden=hidden), *SerialRecall().widths, np.random.default_rng(seed))
     return RNN(**weights, activation="linear", output="identity")
 
 

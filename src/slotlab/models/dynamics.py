@@ -17,9 +17,7 @@ class UnstableError(InputError):
     """A network's activity grew without bound."""
 
 
-def drives(
-    p: dict[str, np.ndarray], dynamics: Dynamics, inputs: np.ndarray, key: np.ndarray, first: int
-) -> np.ndarray:
+def drives(p: dict[str, np.ndarray], dynamics: Dynamics, inputs: np.ndarray, key: np.ndarray, first: int) -> np.ndarray:
     """W_in u + b_rec + noise (trial, time, neuron), for the trials numbered from `first`."""
     trials, time, width = inputs.shape
     drive = (inputs.reshape(-1, width) @ p["w_in"].T).reshape(trials, time, -1)

@@ -68,17 +68,14 @@ def decode(tensors: Tensors, metadata: Metadata, **overrides: Any) -> RNN:
     keys |= {key: value for key, value in overrides.items() if value is not None}
     for key, choices in (("activation", "relu or tanh"), ("output", "identity or scaled-tanh")):
         if key not in keys:
-            raise InputError(
-                f"it does not say what its {key} is. Give --{key} ({key}= in Python): {choices}."
-            )
-    return RNN(**{name: tensors[name] for name in TENSORS}, **keys)
+            raise InputError(f"it does not say what its {key} is. Give --{key} ({key}= in Python): {choices}.")
+    keys |= {name: tensors[name] for name in TENSORS}
+    return RNN(**keys)
 
 
 def check_version(found: Any, known: int) -> None:
     if int(found) > known:
-        raise InputError(
-            f"it has format version {found}, and this slotlab reads up to {known}. Upgrade slotlab."
-        )
+        raise InputError(f"it has format version {found}, and this slotlab reads up to {known}. Upgrade slotlab.")
 
 
 @contextmanager
@@ -89,8 +86,14 @@ def reading(path: Path, remedy: str) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (
-        safetensors.SafetensorError, zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError,
-    ) as error:  # fmt: skip
+        safetensors.SafetensorError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise InputError(f"{path} is truncated, damaged or of another kind ({error}). {remedy}") from None
 
 
@@ -103,7 +106,7 @@ def read_safetensors(path: Path, *, header_only: bool = False) -> tuple[Tensors,
 
 
 def _read_npz(path: Path) -> Tensors:
-    with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+    with path.open("rb") as raw, np.lib.npyio.NpzFile(raw, allow_pickle=False) as archive:
         try:
             return {name: archive[name] for name in archive.files}
         except ValueError as error:
@@ -128,9 +131,7 @@ def load(source: str | Path, **overrides: Any) -> RNN:
     path = Path(source)
     if not path.is_file():
         if str(source) not in shipped:
-            raise InputError(
-                f"{source} is neither a file nor a shipped network. {suggest(str(source), shipped)}"
-            )
+            raise InputError(f"{source} is neither a file nor a shipped network. {suggest(str(source), shipped)}")
         path = shipped[str(source)]
     with reading(path, "Copy it again, or save the weights as .npz or safetensors."):
         tensors, metadata = (_read_npz(path), {}) if path.suffix.lower() == ".npz" else read_safetensors(path)

@@ -1,14 +1,14 @@
 """Weights before training (C.1.2, C.1.4)."""
 
+from typing import Any
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from slotlab.models.settings import NetworkSettings
 
 
-def initial_weights(
-    settings: NetworkSettings, inputs: int, outputs: int, rng: np.random.Generator
-) -> dict[str, np.ndarray]:
+def initial_weights(settings: NetworkSettings, inputs: int, outputs: int, rng: np.random.Generator) -> dict[str, Any]:
     """U(-1/sqrt(n), 1/sqrt(n)) for a layer with n inputs, as in `torch.nn.Linear`; W_rec may be orthogonal."""
     hidden = settings.hidden
 
@@ -16,9 +16,7 @@ def initial_weights(
         return rng.uniform(-1, 1, shape) / np.sqrt(fan_in)
 
     weights = {
-        "w_rec": _orthogonal(hidden, rng)
-        if settings.init == "orthogonal"
-        else uniform(hidden, hidden, hidden),
+        "w_rec": _orthogonal(hidden, rng) if settings.init == "orthogonal" else uniform(hidden, hidden, hidden),
         "w_in": uniform(inputs, hidden, inputs),
         "b_rec": uniform(inputs, hidden),
         "w_out": uniform(hidden, outputs, hidden),

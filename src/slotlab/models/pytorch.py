@@ -69,5 +69,5 @@ def from_torch(module: Any, readout: Any = None, **settings: Any) -> RNN:
     )
 
 
-def _array(tensor: Any) -> np.ndarray:
+def _array(tensor: Any) -> Any:
     return tensor.detach().float().cpu().numpy()

@@ -77,7 +77,7 @@ class RNN:
         for name, tensor in zip(TENSORS, (w_rec, w_in, b_rec, w_out, b_out)):
             setattr(self, name, _checked(name, tensor))
         _check_shapes(self.weights)
-        self.dynamics = Dynamics(activation=activation, output=output, noise=noise, alpha=alpha)
+        self.dynamics = Dynamics(activation=activation, output=output, noise=noise, alpha=alpha)  # type: ignore[arg-type]
         self.activation, self.output = self.dynamics.activation, self.dynamics.output
         self.noise, self.alpha = self.dynamics.noise, self.dynamics.alpha
         self.task: Task = SerialRecall() if task is None else as_task(task)

@@ -14,12 +14,12 @@ class NetworkSettings(Settings):
 
     section = "network"
 
-    hidden: int = Field(400, ge=1, le=MAX_HIDDEN)
+    hidden: int = Field(default=400, ge=1, le=MAX_HIDDEN)
     activation: Literal["relu", "tanh"] = "relu"
     output: Literal["identity", "scaled-tanh"] = "identity"
-    noise: float = Field(0.1, ge=0)
+    noise: float = Field(default=0.1, ge=0)
     init: Literal["orthogonal", "kaiming"] = "orthogonal"
-    alpha: float = Field(1.0, gt=0, le=1)
+    alpha: float = Field(default=1.0, gt=0, le=1)
 
 
 class Dynamics(Settings):
@@ -29,8 +29,8 @@ class Dynamics(Settings):
 
     activation: Literal["relu", "tanh", "linear"]
     output: Literal["identity", "scaled-tanh"]
-    noise: float = Field(0.1, ge=0)
-    alpha: float = Field(1.0, gt=0, le=1)
+    noise: float = Field(default=0.1, ge=0)
+    alpha: float = Field(default=1.0, gt=0, le=1)
 
     @property
     def sigma(self) -> float:

@@ -77,9 +77,7 @@ def panels(ax: Axes, rows: int, columns: int, **options: Any) -> np.ndarray:
         raise ValueError("This figure has several panels. Give it axes from plt.subplots(), or none.")
     ax.set_visible(False)
     ratios = options.pop("width_ratios", None)
-    return np.asarray(
-        place.subgridspec(rows, columns, width_ratios=ratios).subplots(squeeze=False, **options)
-    )
+    return np.asarray(place.subgridspec(rows, columns, width_ratios=ratios).subplots(squeeze=False, **options))
 
 
 def literal(text: object) -> str:
@@ -100,11 +98,11 @@ def whole_ticks(*axes: Any, most: int = 10) -> None:
         axis.set_major_locator(MaxNLocator(most, integer=True, min_n_ticks=1))
 
 
-def heatmap(ax: Axes, values: Any, **options: Any) -> Any:
+def heatmap(ax: Axes, values: Any, *, ticks: int = 10, aspect: Any = "auto", **options: Any) -> Any:
     """A matrix whose rows and columns count from 1."""
     rows, columns = np.shape(values)
-    whole_ticks(ax.xaxis, ax.yaxis, most=options.pop("ticks", 10))
-    return ax.imshow(values, extent=(0.5, columns + 0.5, rows + 0.5, 0.5), **({"aspect": "auto"} | options))
+    whole_ticks(ax.xaxis, ax.yaxis, most=ticks)
+    return ax.imshow(values, extent=(0.5, columns + 0.5, rows + 0.5, 0.5), aspect=aspect, **options)
 
 
 def colorbar(image: Any, axes: Axes | Sequence[Axes] | np.ndarray, label: str) -> None:

@@ -20,20 +20,14 @@ def _size(circuit: xr.Dataset) -> tuple[float, float]:
     return 9, 0.7 + 1.25 * (circuit.group.size // len(ROLES))
 
 
-def _group_grid(
-    circuit: xr.Dataset, ax: Axes, maps: dict[str, Any], rows: str, label: str, **scale: Any
-) -> None:
+def _group_grid(circuit: xr.Dataset, ax: Axes, maps: dict[str, Any], rows: str, label: str, **scale: Any) -> None:
     """A panel for each group, with the steps at which the paper's circuit has it active outlined."""
     grid = panels(ax, len(maps) // len(ROLES), len(ROLES))
     for panel, (name, values) in zip(grid.flat, maps.items()):
         image = heatmap(panel, values, ticks=6, **scale)
         top, height = (0.5, len(values)) if rows == "neuron" else (int(name.split()[1]) - 0.5, 1)
         steps = expected_steps(circuit, name)
-        first = (
-            steps[-circuit.item_steps]
-            if name.startswith("sensory") and rows == "item"
-            else min(steps, default=0)
-        )
+        first = steps[-circuit.item_steps] if name.startswith("sensory") and rows == "item" else min(steps, default=0)
         if steps:
             panel.add_patch(
                 Rectangle(
@@ -61,8 +55,7 @@ def group_activity(circuit: xr.Dataset, *, ax: Axes) -> None:
     """Each neuron's mean activity over time, as a share of its group's peak (Figs. 7a, S9)."""
     activity = circuit.activity.to_numpy()
     maps = {
-        name: activity[rows.index] / activity[rows.index].max()
-        for name, rows in each_group(populations_of(circuit))
+        name: activity[rows.index] / activity[rows.index].max() for name, rows in each_group(populations_of(circuit))
     }
     _group_grid(circuit, ax, maps, "neuron", "mean activity / peak", cmap="Greys", vmin=0, vmax=1)
 
@@ -71,9 +64,7 @@ def group_activity(circuit: xr.Dataset, *, ax: Axes) -> None:
 def group_decoding(circuit: xr.Dataset, *, ax: Axes) -> None:
     """How well each item can be decoded from each group at each step (Figs. 7b, S9)."""
     maps = {name: circuit.decoded.sel(group=name).T for name in circuit.group.values}
-    _group_grid(
-        circuit, ax, maps, "item", "decoding error (rad)", cmap=ERROR_MAP, vmin=0, vmax=circular.CHANCE
-    )
+    _group_grid(circuit, ax, maps, "item", "decoding error (rad)", cmap=ERROR_MAP, vmin=0, vmax=circular.CHANCE)
 
 
 @figure(_size)
@@ -163,7 +154,10 @@ def tuning_maps(maps: xr.DataArray, *, ax: Axes) -> None:
             (size + 1) * np.arange(len(own)) + size / 2,
             map(str, maps.time.values) if panel is grid[-1] else [],
         )
-        title = f"neuron {int(maps.neuron[i])} of slot {int(maps.example_slot[i])}: item {first} down, item {first + 1} across"
+        title = (
+            f"neuron {int(maps.neuron[i])} of slot {int(maps.example_slot[i])}: item "
+            f"{first} down, item {first + 1} across"
+        )
         panel.set_title(title, loc="left", fontsize=8, pad=2)
         panel.set_yticks([])
         panel.spines[:].set_visible(False)

@@ -19,9 +19,7 @@ def _size(result: xr.Dataset | xr.DataArray, positions: Sequence[int] | None = N
 
 
 @figure(_size)
-def cross_decoding(
-    result: xr.Dataset | xr.DataArray, positions: Sequence[int] | None = None, *, ax: Axes
-) -> None:
+def cross_decoding(result: xr.Dataset | xr.DataArray, positions: Sequence[int] | None = None, *, ax: Axes) -> None:
     """A block for each decoder: its error at every step before the go cue, on every item (Figs. 5b-c, S6).
 
     `result` comes from `cross_decode`, or is one code of `ideal_patterns`.
@@ -85,8 +83,7 @@ def verdicts(result: xr.Dataset, *, ax: Axes) -> None:
             error_kw={"linewidth": 0.7},
         )
     labels = [
-        f"{position}\n{_SHORT.get(code, code)}"
-        for position, code in zip(result.position.values, result.code.values)
+        f"{position}\n{_SHORT.get(code, code)}" for position, code in zip(result.position.values, result.code.values)
     ]
     ax.set_xticks(result.position, labels)
     ax.axhline(0, color="black", linewidth=0.6)

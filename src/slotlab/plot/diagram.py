@@ -1,5 +1,7 @@
 """The wiring diagram."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -28,12 +30,12 @@ def wiring(measured: pd.DataFrame, *, ax: Axes) -> None:
     middle, go_last = (
         (len(positions) - 1) / 2,
         (
-            (measured.source == "go")
-            & (measured.target != f"readout {positions[0]}")
-            & (measured.kind == "excitatory")
+            (measured.source == "go") & (measured.target != f"readout {positions[0]}") & (measured.kind == "excitatory")
         ).any(),
     )
-    places = {f"{role} {i}": (_COLUMNS[role], row) for row, i in enumerate(positions) for role in _FILLS}
+    places: dict[str, tuple[float, float]] = {
+        f"{role} {i}": (_COLUMNS[role], row) for row, i in enumerate(positions) for role in _FILLS
+    }
     places |= {
         "input": (0, middle),
         "output": (4, middle),
@@ -53,12 +55,10 @@ def wiring(measured: pd.DataFrame, *, ax: Axes) -> None:
             *place, label, ha="center", va="center", bbox=style, fontsize=8.5, zorder=3
         ).get_bbox_patch()
 
-    for source, target, kind in found.loc[found.source != "bias", ["source", "target", "kind"]].itertuples(
-        index=False
-    ):
+    for source, target, kind in found.loc[found.source != "bias", ["source", "target", "kind"]].itertuples(index=False):
         color, head = _LOOKS[kind]
         start, end = np.array(places[source], float), np.array(places[target], float)
-        ends = {"patchA": boxes[source], "patchB": boxes[target], "shrinkA": 1, "shrinkB": 3}
+        ends: dict[str, Any] = {"patchA": boxes[source], "patchB": boxes[target], "shrinkA": 1, "shrinkB": 3}
         bend = 0.0
         if source == target:
             start, end, bend, ends = start + np.array([-0.09, -0.16]), end + np.array([0.09, -0.16]), -1.1, {}

@@ -45,7 +45,13 @@ def _planes(result: xr.Dataset, ax: Axes) -> list[tuple[Axes, xr.Dataset]]:
 
 def _dots(panel: Axes, own: xr.Dataset, **options: Any) -> None:
     panel.scatter(
-        *own.ring.T.values, c=angle_colors(own.value), edgecolors="0.25", linewidths=0.4, zorder=3, **options
+        own.ring[:, 0],
+        own.ring[:, 1],
+        c=angle_colors(own.value),
+        edgecolors="0.25",
+        linewidths=0.4,
+        zorder=3,
+        **options,
     )
 
 
@@ -65,7 +71,7 @@ def trajectories(result: xr.Dataset, *, ax: Axes) -> None:
     for panel, own in _planes(result, ax):
         paths = own.trajectory.sel(time=slice(int(own.onset), int(own.go) - 1)).to_numpy()
         panel.add_collection(LineCollection(list(paths), colors=angle_colors(own.value), linewidths=0.9))
-        panel.scatter(*paths[:, 0].T, color=GRAY, s=6, zorder=2)
+        panel.scatter(paths[:, 0, 0], paths[:, 0, 1], color=GRAY, s=6, zorder=2)
         _dots(panel, own, s=18)
 
 

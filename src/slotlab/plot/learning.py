@@ -29,9 +29,7 @@ def loss_curves(results: xr.Dataset | Sequence[xr.Dataset], labels: Sequence[str
     for result, label in zip(results, labels or [""] * len(results)):
         epochs, loss = result.epoch.to_numpy(), result.loss.to_numpy()
         starts = np.arange(0, len(loss), -(-len(loss) // _MOST_POINTS))
-        means = [
-            np.add.reduceat(values, starts) / np.diff(starts, append=len(loss)) for values in (epochs, loss)
-        ]
+        means = [np.add.reduceat(values, starts) / np.diff(starts, append=len(loss)) for values in (epochs, loss)]
         color = PALETTE[kinds.index(label) % len(PALETTE) if label else 0]
         (lines[label],) = ax.plot(*means, color=color, alpha=1 if len(results) < 5 else 0.5, linewidth=1)
     ax.set(xlabel="epoch", ylabel="training loss", yscale="log")
@@ -44,9 +42,7 @@ def position_learning(result: xr.Dataset, *, ax: Axes) -> None:
     """Held-out error over training, and the epoch at which each position is learned (Fig. S14)."""
     left, right = panels(ax, 1, 2, width_ratios=(1.7, 1))[0]
     for position, color in zip(result.position.values, ordered_colors(result.position.size)):
-        left.plot(
-            result.monitored, result.held_out_error.sel(position=position), color=color, label=str(position)
-        )
+        left.plot(result.monitored, result.held_out_error.sel(position=position), color=color, label=str(position))
     left.set(xlabel="epoch", ylabel="held-out error (rad)", xscale="log", ylim=(0, None))
     outside_legend(left, title="position", ncols=1 + result.position.size // 13)
     known = result.learned.notnull()

@@ -18,16 +18,12 @@ _TYPE_COLORS = {"1": ORANGE, "2": BLUE, "none": "0.7"}
 def types_by_setting(counts: pd.DataFrame, *, ax: Axes) -> None:
     """How many networks are of each type (columns), for each setting and value (the index)."""
     settings = list(dict.fromkeys(counts.index.get_level_values(0)))
-    grid = panels(
-        ax, 1, len(settings), sharey=True, width_ratios=[len(counts.loc[name]) for name in settings]
-    )[0]
+    grid = panels(ax, 1, len(settings), sharey=True, width_ratios=[len(counts.loc[name]) for name in settings])[0]
     for panel, setting in zip(grid, settings):
         own = counts.loc[setting]
         bottoms = own.cumsum(axis=1) - own
         for kind in own:
-            bars = panel.bar(
-                range(len(own)), own[kind], bottom=bottoms[kind], color=_TYPE_COLORS[kind], label=kind
-            )
+            bars = panel.bar(range(len(own)), own[kind], bottom=bottoms[kind], color=_TYPE_COLORS[kind], label=kind)
             panel.bar_label(
                 bars,
                 [n or "" for n in own[kind]],
@@ -68,9 +64,7 @@ def slots_against_skips(pairs: pd.DataFrame, *, ax: Axes) -> None:
 @figure(lambda examples: (11, 2.5 * len(examples)))
 def skip_examples(examples: Mapping[str, Mapping[str, xr.Dataset]], *, ax: Axes) -> None:
     """A row for each network: its order errors at the longest length, and its first decoders (Fig. S8)."""
-    for (left, right), (name, parts) in zip(
-        panels(ax, len(examples), 2, width_ratios=(1, 2.6)), examples.items()
-    ):
+    for (left, right), (name, parts) in zip(panels(ax, len(examples), 2, width_ratios=(1, 2.6)), examples.items()):
         order_errors(parts["behavior"], ax=left)
         left.axhline(parts["behavior"].first_skip - 0.5, color=GREEN, linestyle="--")
         cross_decoding(parts["decoding"], list(parts["decoding"].position.values[:5]), ax=right)

@@ -75,14 +75,10 @@ def error_by_length(
     types = [kind for kind in _TYPES if any(result.attrs.get("type", "") == kind for result in results)]
     grid = panels(ax, 1, len(types), sharey=metric == "mean_error")[0] if len(types) > 1 else [ax]
     for panel, kind in zip(grid, types):
-        own = [
-            (result, label) for result, label in zip(results, labels) if result.attrs.get("type", "") == kind
-        ]
+        own = [(result, label) for result, label in zip(results, labels) if result.attrs.get("type", "") == kind]
         for result, label in own:
             few = len(own) < 5
-            panel.plot(
-                result.length, result[metric], color=colors[label], marker="o" * few, alpha=1 if few else 0.55
-            )
+            panel.plot(result.length, result[metric], color=colors[label], marker="o" * few, alpha=1 if few else 0.55)
         first = own[0][0]
         for length in first.length[~first.trained].values if "trained" in first.coords else ():
             panel.axvspan(length - 0.3, length + 0.3, color="0.92", zorder=0)
@@ -92,9 +88,7 @@ def error_by_length(
         if counts:
             names = [literal(label) + f" ({n})" * (len(results) > len(counts)) for label, n in counts.items()]
             handles = [Line2D([], [], color=colors[label]) for label in counts]
-            panel.legend(
-                handles, names, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0
-            )
+            panel.legend(handles, names, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0)
         panel.set_xlabel("sequence length")
         panel.set_title(", ".join(filter(None, [_TYPES[kind], note])), pad=6 + 13 * ((len(counts) + 1) // 2))
         whole_ticks(panel.xaxis)
@@ -114,9 +108,7 @@ def serial_position(result: xr.Dataset, *, beside: xr.Dataset | None = None, ax:
         unseen = "trained" in own.coords and not own.trained
         bars = own["sem"] if "sem" in own and own["sem"].notnull().any() else None
         label = f"{length}" + " (unseen)" * bool(unseen)
-        ax.errorbar(
-            own.position, own.error, bars, color=color, marker="s" if unseen else "o", capsize=2, label=label
-        )
+        ax.errorbar(own.position, own.error, bars, color=color, marker="s" if unseen else "o", capsize=2, label=label)
         if "subject_error" in own and result.length.size == 1:
             ax.plot(own.position, own.subject_error.T, color="0.82", linewidth=0.7, zorder=0)
         if beside is not None and length in beside.length:

@@ -90,9 +90,7 @@ class _File:
         with zipfile.ZipFile(self._path) as archive:
             names = archive.namelist()
             if len(names) != 1 and "activity.npy" not in names:
-                raise InputError(
-                    f"it holds {len(names)} arrays. Name the right one: np.savez(path, activity=...)."
-                )
+                raise InputError(f"it holds {len(names)} arrays. Name the right one: np.savez(path, activity=...).")
             self._path = self._scratch()
             with (
                 archive.open(names[0] if len(names) == 1 else "activity.npy") as member,

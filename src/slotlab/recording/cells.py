@@ -21,28 +21,17 @@ _GROUPED = r"\d{1,3}(?:[.,'\s]\d{3})+"
 class Cells:
     """The text of the known columns. Its index is the row number that the user's spreadsheet shows."""
 
-    def __init__(
-        self, table: Path | pd.DataFrame, required: Sequence[str], renamed: Mapping[str, str]
-    ) -> None:
+    def __init__(self, table: Path | pd.DataFrame, required: Sequence[str], renamed: Mapping[str, str]) -> None:
         for name in renamed.keys() - set(COLUMNS):
-            raise InputError(
-                f"--column {name}=... names no column that slotlab reads. {suggest(name, COLUMNS)}"
-            )
+            raise InputError(f"--column {name}=... names no column that slotlab reads. {suggest(name, COLUMNS)}")
         claimed = {_plain(theirs) for theirs in renamed.values()}
         self._headers = {
-            name: _plain(renamed.get(name, name))
-            for name in COLUMNS
-            if name in renamed or name not in claimed
+            name: _plain(renamed.get(name, name)) for name in COLUMNS if name in renamed or name not in claimed
         }
         self._required = [*required, *renamed]
         if isinstance(table, pd.DataFrame):
             places = self._places([str(header) for header in table.columns])
-            text = (
-                table.iloc[:, list(places.values())]
-                .astype("string")
-                .fillna("")
-                .set_axis(list(places), axis=1)
-            )
+            text = table.iloc[:, list(places.values())].astype("string").fillna("").set_axis(list(places), axis=1)
             text = text.set_axis(np.arange(1, len(table) + 1))
         else:
             text = self._read(table)
@@ -94,9 +83,7 @@ class Cells:
     @staticmethod
     def _parse(column: pd.Series) -> np.ndarray:
         def parse(text: pd.Series) -> pd.Series:
-            return pd.to_numeric(
-                text.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-"), errors="coerce"
-            )
+            return pd.to_numeric(text.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-"), errors="coerce")
 
         return _each_distinct(column, parse).to_numpy(float, na_value=np.nan)
 
@@ -126,7 +113,7 @@ class Cells:
         # The header is the line, and the delimiter the one, that gives the most known column names.
         lines = list(itertools.islice(io.StringIO(content), _HEADER_WITHIN)) or [""]
         try:
-            splits = [(i, d, next(_rows([line], d), [])) for i, line in enumerate(lines) for d in ",;\t"]
+            splits = [(i, d, next(_rows([line], d, strict=False), [])) for i, line in enumerate(lines) for d in ",;\t"]
             known = set(self._headers.values())
             skip, delimiter, headers = max(
                 splits, key=lambda s: (len(known & set(map(_plain, s[2]))), -s[0], len(s[2]))
@@ -143,14 +130,12 @@ class Cells:
                     )
                 rows.append([row[i] if i < len(row) else "" for i in places.values()])
         except csv.Error as error:
-            raise InputError(
-                f"it is not a well-formed table ({error}). Look for a stray quotation mark."
-            ) from None
+            raise InputError(f"it is not a well-formed table ({error}). Look for a stray quotation mark.") from None
         return pd.DataFrame(rows, np.arange(len(rows)) + skip + 2, list(places), "string")
 
 
-def _rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+def _rows(lines: Iterable[str], delimiter: str, strict: bool = True) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _plain(header: str) -> str:

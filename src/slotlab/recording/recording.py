@@ -50,40 +50,27 @@ class Recording:
             raise InputError(f"stimuli has shape {shape}; expected an array (trial, position).")
         for name, axes in _AXES.items():
             given, known = getattr(self, name), shape if name == "responses" else shape[:1]
-            if given is not None and (
-                len(np.shape(given)) != len(axes) or np.shape(given)[: len(known)] != known
-            ):
+            if given is not None and (len(np.shape(given)) != len(axes) or np.shape(given)[: len(known)] != known):
                 raise InputError(
                     f"{name} has shape {np.shape(given)}; expected ({', '.join(axes)}) for stimuli {shape}."
                 )
         if not np.isfinite(self.stimuli).all():
             raise InputError("stimuli holds NaN. A Recording has one sequence length: make one for each.")
-        if any(
-            angles is not None and (np.abs(angles) > FULL_TURN).any()
-            for angles in (self.stimuli, self.responses)
-        ):
+        if any(angles is not None and (np.abs(angles) > FULL_TURN).any() for angles in (self.stimuli, self.responses)):
             raise InputError("stimuli or responses go beyond 2 pi. Give radians, as from np.deg2rad.")
         if self.events is not None:
             onset, go = self.events.onset, self.events.go
             if (np.shape(onset), np.shape(go)) != (shape, shape[:1]):
                 raise InputError(f"The events' onset and go must have shapes {shape} and {shape[:1]}.")
             steps = np.column_stack([np.zeros(len(go), int), onset, go])
-            if (
-                steps.dtype.kind != "i"
-                or (np.diff(steps) < 1).any()
-                or 0 < self.activity_steps < go.max() - 1
-            ):
-                raise InputError(
-                    "Onsets and then go must be rising whole steps, from 1 and within the activity."
-                )
+            if steps.dtype.kind != "i" or (np.diff(steps) < 1).any() or 0 < self.activity_steps < go.max() - 1:
+                raise InputError("Onsets and then go must be rising whole steps, from 1 and within the activity.")
 
     def __len__(self) -> int:
         return len(self.stimuli)
 
     def __getitem__(self, trials: np.ndarray | slice) -> "Recording":
-        return Recording(
-            **{name: None if value is None else value[trials] for name, value in vars(self).items()}
-        )
+        return Recording(**{name: value[trials] for name, value in vars(self).items() if value is not None})
 
     @property
     def length(self) -> int:

@@ -53,9 +53,7 @@ def read_trials(
 
 def _angles(cells: Cells, unit: str | None, values: int | None) -> dict[str, np.ndarray]:
     read = cells.whole_numbers if unit == "index" else cells.numbers
-    given = {
-        name: read(name, blanks=name == "response") for name in ("stimulus", "response") if name in cells
-    }
+    given = {name: read(name, blanks=name == "response") for name in ("stimulus", "response") if name in cells}
     stimuli = given["stimulus"]
     small, whole = np.abs(stimuli).max() <= FULL_TURN, not (stimuli % 1).any()
     if small and stimuli.any() and (whole if unit is None else unit == "degrees"):
@@ -115,9 +113,7 @@ class _Trials:
             i = wrong[0]
             trial, rows = self.name(self.of_row[self.order[i]]), self.cells.text.index[self.order[[i - 1, i]]]
             if found[i] > due[i]:
-                raise InputError(
-                    f"{trial} has no position {due[i]}. Add its row, with an empty response if need be."
-                )
+                raise InputError(f"{trial} has no position {due[i]}. Add its row, with an empty response if need be.")
             raise InputError(
                 f"{trial} has position {found[i]:g} twice, in rows {rows[0]} and {rows[1]}. "
                 "Remove one, or tell the trials apart by their number or a subject column."
@@ -156,9 +152,7 @@ def _timing(trials: _Trials, neurons: LazyActivity) -> tuple[np.ndarray, np.ndar
     onset, given = cells.whole_numbers("onset"), cells.whole_numbers("go", blanks=True)
     go = pd.Series(given).groupby(trials.of_row).transform("first").to_numpy()
     cells.refuse(np.isnan(go), "go", "Give the bin of the go cue in at least one row of each trial.")
-    cells.refuse(
-        np.abs(given - go) > 0, "go", "Another row of that trial has another go. Give one go a trial."
-    )
+    cells.refuse(np.abs(given - go) > 0, "go", "Another row of that trial has another go. Give one go a trial.")
     cells.refuse(
         (onset < 1) | (onset > bins),
         "onset",
@@ -168,9 +162,7 @@ def _timing(trials: _Trials, neurons: LazyActivity) -> tuple[np.ndarray, np.ndar
     cells.refuse(onset >= go, "onset", "Items must come before the go cue.")
     earlier = np.zeros(len(onset))
     earlier[trials.order[1:]] = onset[trials.order[:-1]]
-    cells.refuse(
-        (trials.position > 1) & (onset <= earlier), "onset", "Each item must come after the one before it."
-    )
+    cells.refuse((trials.position > 1) & (onset <= earlier), "onset", "Each item must come after the one before it.")
 
     size = max(1, CHUNK_VALUES // (bins * width))
     for start in range(0, count, size):

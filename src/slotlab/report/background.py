@@ -22,21 +22,20 @@ def task_section(task: SerialRecall) -> Section:
         "array",
     )
     numbers[["time", "unit"]] += 1
-    caption = "One trial. Units 1-17 code an angle on a ring, and input 18 is the go cue. The output must be silent until then."
+    caption = (
+        "One trial. Units 1-17 code an angle on a ring, and input 18 is the go cue. The "
+        "output must be silent until then."
+    )
     blocks = [Figure("task", caption, "Fig. 2b", plot.trial, (example,), numbers)]
 
     target, outputs = circular.encode(0.0), np.stack([np.zeros(circular.RING_UNITS), circular.encode(2.0)])
-    losses = {
-        name: (("case", "unit"), loss) for name, loss in losses_of_outputs(outputs, np.zeros(2)).items()
-    }
+    losses = {name: (("case", "unit"), loss) for name, loss in losses_of_outputs(outputs, np.zeros(2)).items()}
     cases = xr.Dataset(
         {"target": ("unit", target), "outputs": (("case", "unit"), outputs), **losses},
         {"case": ["Silence", "A wrong item"], "unit": circular.ring(circular.RING_UNITS)},
     )
     caption = "The weighted loss makes silence cheap and a wrong item dear, so an unsure network keeps quiet."
-    return Section(
-        "The task", [*blocks, Figure("losses", caption, "Fig. S11", plot.loss_comparison, (cases,), cases)]
-    )
+    return Section("The task", [*blocks, Figure("losses", caption, "Fig. S11", plot.loss_comparison, (cases,), cases)])
 
 
 def ideal_blocks(decoding: xr.Dataset) -> list[Block]:
@@ -59,7 +58,5 @@ def ideal_blocks(decoding: xr.Dataset) -> list[Block]:
 
 def linear_block() -> Block:
     result = cross_decode(linear_chain().simulate(trials=1000))
-    caption = (
-        "An untrained linear network with orthogonal weights, on the paper's task. A chain needs no learning."
-    )
+    caption = "An untrained linear network with orthogonal weights, on the paper's task. A chain needs no learning."
     return Figure("linear-chain", caption, "Fig. S2", plot.cross_decoding, (result,), result.error)

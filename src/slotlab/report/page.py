@@ -45,9 +45,7 @@ def write_report(page: Page, tables: dict[str, pd.DataFrame], folder: Path) -> P
         if not table.empty:
             write(name, to_csv(table))
     sections = [
-        (section.title, [show(block) for block in section.blocks])
-        for section in page.sections
-        if section.blocks
+        (section.title, [show(block) for block in section.blocks]) for section in page.sections if section.blocks
     ]
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("slotlab.report", "."), autoescape=True, trim_blocks=True
@@ -57,9 +55,7 @@ def write_report(page: Page, tables: dict[str, pd.DataFrame], folder: Path) -> P
         templates.get_template("page.html").render(page=page, sections=sections, version=slotlab.__version__),
     )
 
-    before = (
-        set((folder / _WRITTEN).read_text("utf-8").splitlines()) if (folder / _WRITTEN).exists() else set()
-    )
+    before = set((folder / _WRITTEN).read_text("utf-8").splitlines()) if (folder / _WRITTEN).exists() else set()
     for path in (*folder.glob("*.csv"), *folder.glob("figures/*")):
         if path.relative_to(folder).as_posix() in before - set(written):
             path.unlink()
@@ -74,11 +70,7 @@ def to_csv(table: pd.DataFrame) -> str:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
     texts = {name: table[name].map(inert) for name in table if not pd.api.types.is_numeric_dtype(table[name])}
-    return (
-        table.assign(**texts)
-        .rename(columns=inert)
-        .to_csv(index=False, float_format="%.6g", lineterminator="\n")
-    )
+    return table.assign(**texts).rename(columns=inert).to_csv(index=False, float_format="%.6g", lineterminator="\n")
 
 
 def _tidy(numbers: pd.DataFrame | xr.Dataset | xr.DataArray) -> pd.DataFrame:

@@ -16,9 +16,7 @@ from slotlab.tasks.kinds import Task
 from slotlab.tasks.serial_recall import SerialRecall
 
 
-def networks_page(
-    title: str, findings: Sequence[Findings], table: pd.DataFrame, task: Task, missing: int = 0
-) -> Page:
+def networks_page(title: str, findings: Sequence[Findings], table: pd.DataFrame, task: Task, missing: int = 0) -> Page:
     """One network or many: the population, then a few examples in full."""
     views = [view for own in findings for view in own.views()]
     examples = choose_examples(views)

@@ -29,19 +29,13 @@ def networks_section(table: pd.DataFrame) -> Section:
         if (name in table and not name.startswith("learn")) or name in varied
     ]
     shared = ", ".join(
-        f"{name} = {table[name].iloc[0]}"
-        for name in settings
-        if name not in varied and table[name].iloc[0] != ""
+        f"{name} = {table[name].iloc[0]}" for name in settings if name not in varied and table[name].iloc[0] != ""
     )
     rows = table[list(dict.fromkeys(shown))].replace("", None).dropna(axis=1, how="all")
     rows = rows.rename(columns=lambda name: name.replace("error_len", "length "))
     return Section(
         "Networks",
-        [
-            Table(
-                f"Click a heading to sort. Errors by length are in radians. Shared settings: {shared}.", rows
-            )
-        ],
+        [Table(f"Click a heading to sort. Errors by length are in radians. Shared settings: {shared}.", rows)],
     )
 
 
@@ -56,9 +50,7 @@ def choose_examples(views: Sequence[View]) -> list[View]:
 
 
 def _with_settings(views: Sequence[View], changes: dict[str, object]) -> list[View]:
-    return Evidence(views).seeds_of(
-        {"network.init": views[0].settings.get("network.init", "orthogonal"), **changes}
-    )
+    return Evidence(views).seeds_of({"network.init": views[0].settings.get("network.init", "orthogonal"), **changes})
 
 
 def _labels(views: Sequence[View]) -> list[str]:
@@ -77,7 +69,8 @@ def behavior_section(views: Sequence[View]) -> Section:
             "error-by-length",
             "Figs. 3a-b",
             (
-                "Mean error at each length; shaded lengths were never trained, and the dashes are chance. Type 1 degrades "
+                "Mean error at each length; shaded lengths were never trained, and the dashes "
+                "are chance. Type 1 degrades "
                 "smoothly. Type 2 is accurate where it was trained and spikes in between."
             ),
         )
@@ -88,7 +81,8 @@ def behavior_section(views: Sequence[View]) -> Section:
             "held-out",
             "Fig. S3",
             (
-                "The same on sequences that training never showed. A like picture means that no sequences were memorised."
+                "The same on sequences that training never showed. A like picture means that "
+                "no sequences were memorised."
             ),
         )
         for metric, words in (("mse", "plain"), ("weighted_mse", "weighted")):
@@ -99,22 +93,22 @@ def behavior_section(views: Sequence[View]) -> Section:
                 metric.replace("_", "-"),
                 "Fig. S16",
                 (
-                    f"The response period's {words} MSE; the dashes are a silent network's. The types should not depend on the metric."
+                    f"The response period's {words} MSE; the dashes are a silent network's. The types "
+                    "should not depend on the metric."
                 ),
             )
     if trained := [view for view in views if "learning" in view.parts and view.parts["learning"].loss.size]:
         curves = [view.parts["learning"] for view in trained]
         numbers = stacked({view.source: curve.loss for view, curve in zip(trained, curves)})
-        caption = "Each network's own training loss. Steps down are positions being learned; a slope at the end is unfinished learning."
-        blocks.append(
-            Figure("loss", caption, "Fig. S13", plot.loss_curves, (curves, _labels(trained)), numbers)
+        caption = (
+            "Each network's own training loss. Steps down are positions being learned; a slope "
+            "at the end is unfinished learning."
         )
+        blocks.append(Figure("loss", caption, "Fig. S13", plot.loss_curves, (curves, _labels(trained)), numbers))
     return Section("Behaviour", blocks)
 
 
-def _by_length(
-    views: Sequence[View], part: str, metric: str, name: str, answers: str, caption: str
-) -> Iterator[Block]:
+def _by_length(views: Sequence[View], part: str, metric: str, name: str, answers: str, caption: str) -> Iterator[Block]:
     if views := [view for view in views if part in view.parts]:
         results = [view.parts[part].assign_attrs(type=view.type) for view in views]
         numbers = stacked({view.source: result[metric] for view, result in zip(views, results)})
@@ -160,10 +154,7 @@ def _types(views: Sequence[View]) -> Iterator[Block]:
 def _rates(views: Sequence[View]) -> Iterator[Block]:
     rates = sorted({view.settings["training.learning_rate"] for view in views}, reverse=True)
     if 1 < len(rates) <= 6:
-        groups = {
-            rate: [view for view in views if view.settings["training.learning_rate"] == rate]
-            for rate in rates
-        }
+        groups = {rate: [view for view in views if view.settings["training.learning_rate"] == rate] for rate in rates}
         drawn = {
             rate: ([v.parts["behavior"] for v in own], [v.settings["training.loss"] for v in own])
             for rate, own in groups.items()
@@ -174,11 +165,19 @@ def _rates(views: Sequence[View]) -> Iterator[Block]:
 
 
 def _more_examples(views: Sequence[View]) -> Iterator[Block]:
-    wanted = (({}, 1), (_SMALL_TANH, 0), (NETWORK_2, 1), ({**_SMALL_TANH, "training.loss": "mse"}, 0))
-    if chosen := [view for changes, i in wanted for view in _with_settings(views, dict(changes))[i : i + 1]]:
+    wanted: tuple[tuple[dict[str, object], int], ...] = (
+        ({}, 1),
+        (_SMALL_TANH, 0),
+        (NETWORK_2, 1),
+        ({**_SMALL_TANH, "training.loss": "mse"}, 0),
+    )
+    if chosen := [view for changes, i in wanted for view in _with_settings(views, changes)[i : i + 1]]:
         results = [view.parts["behavior"] for view in chosen]
         numbers = stacked({view.source: result.order_error for view, result in zip(chosen, results)}).dropna()
-        caption = "The settings of the paper's further examples: another seed of Networks 1 and 2, and small tanh networks with each loss."
+        caption = (
+            "The settings of the paper's further examples: another seed of Networks 1 and 2, and "
+            "small tanh networks with each loss."
+        )
         yield Figure(
             "more-examples",
             caption,
@@ -197,25 +196,28 @@ def _skips(views: Sequence[View]) -> Iterator[Block]:
     )
     varies = (pairs.nunique() > 1).all()
     r = f", r = {pairs.first_non_slot.corr(pairs.first_skip):.2f}" if varies else ""
-    caption = f"By the paper's heuristics, for {counted(len(pairs), 'type 2 network')} with a skip{r}. On the diagonal, order fails where slots end."
+    caption = (
+        f"By the paper's heuristics, for {counted(len(pairs), 'type 2 network')} with a skip{r}. On "
+        "the diagonal, order fails where slots end."
+    )
     yield Figure("slots-and-skips", caption, "Fig. S7", plot.slots_against_skips, (pairs,), pairs)
     matched = {skip: view for view, edge, skip in reversed(found) if edge == skip <= 5}
     if examples := {matched[skip].source: matched[skip].parts for skip in sorted(matched)}:
-        caption = "The first network on the diagonal at each position. Its first skip (green dashes) comes where its columns end."
+        caption = (
+            "The first network on the diagonal at each position. Its first skip (green "
+            "dashes) comes where its columns end."
+        )
         numbers = stacked({source: parts["decoding"].error for source, parts in examples.items()})
         yield Figure("skip-examples", caption, "Fig. S8", plot.skip_examples, (examples,), numbers)
 
 
 def _motifs(views: Sequence[View]) -> Iterator[Block]:
     type_1 = [view for view in views if view.type == "1"]
-    if found := [
-        find_motifs(view.parts["connections"].to_dataframe()) for view in type_1 if "circuit" in view.parts
-    ]:
-        counts = pd.DataFrame(
-            {"networks": len(found), "present": sum(own.present.astype(int) for own in found)}
-        )
+    if found := [find_motifs(view.parts["connections"].to_dataframe()) for view in type_1 if "circuit" in view.parts]:
+        counts = pd.DataFrame({"networks": len(found), "present": sum(own.present.astype(int) for own in found)})
         caption = (
-            f"The paper traced one network. Here {len(found)} of the {len(type_1)} type 1 networks have separate groups; "
+            f"The paper traced one network. Here {len(found)} of the {len(type_1)} type 1 "
+            "networks have separate groups; "
             "the bars count those in which each motif is found."
         )
         yield Figure("motifs", caption, "", plot.motif_counts, (counts,), counts.reset_index())

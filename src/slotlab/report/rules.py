@@ -42,7 +42,8 @@ def rules_page(
     ]
     rules = [
         Table(
-            f"The {agent} agent with {cells} cells at the end of the first run, read from the sequences that have predicted rightly.",
+            f"The {agent} agent with {cells} cells at the end of the first run, read from the "
+            "sequences that have predicted rightly.",
             rule,
         )
         if len(rule)
@@ -88,25 +89,27 @@ def _beside_table_1(result: xr.Dataset) -> list[Block]:
         for agent in ours.agent.values
         for n in ours.cells.values
     }
-    table = (
-        pd.DataFrame(rows).T.round(2).rename(columns="to episode {}".format).rename_axis(["source", "cells"])
+    table = pd.DataFrame(rows).T.round(2).rename(columns="to episode {}".format).rename_axis(["source", "cells"])
+    caption = (
+        "The share of right predictions in each block of 40 episodes, beside Arakawa's Table 1, which averages 10 runs."
     )
-    caption = "The share of right predictions in each block of 40 episodes, beside Arakawa's Table 1, which averages 10 runs."
     return [Table(caption, table.reset_index().sort_values("cells", kind="stable"))]
 
 
 def _joined(result: xr.Dataset, gradient: xr.Dataset, recall: Mapping[int, xr.Dataset]) -> list[Block]:
     fewest = result.isel(cells=0).sel(outcome="positive")
-    curves = {
-        f"{agent} agent, {int(fewest.cells)} cells": fewest.sel(agent=agent) for agent in result.agent.values
-    }
+    curves = {f"{agent} agent, {int(fewest.cells)} cells": fewest.sel(agent=agent) for agent in result.agent.values}
     curves["RNN, 100 neurons"] = gradient
     speed = (
-        f"One-shot memory against gradient descent (Adam at {gradient.learning_rate:g}, a step an episode). The RNN always "
+        f"One-shot memory against gradient descent (Adam at {gradient.learning_rate:g}, a "
+        "step an episode). The RNN always "
         "answers, so it starts at chance (dashes); an agent that predicts nothing is not right."
     )
     labels = [f"{cells} cells" for cells in recall]
-    lengths = "The one-shot memory on serial recall. It has no trained lengths, so no spike at 5; it fails only when the cells run out."
+    lengths = (
+        "The one-shot memory on serial recall. It has no trained lengths, so no spike at 5; it "
+        "fails only when the cells run out."
+    )
     return [
         Figure(
             "learning-speeds",

@@ -73,12 +73,11 @@ def _behavior(view: View) -> list[str]:
     good = result.position[result.error.max("length") < RECALLED].values.tolist()
     if good:
         sentences.append(
-            f"It recalls {'items' if len(good) > 1 else 'item'} {listing(good)} to within {RECALLED} rad at every length."
+            f"It recalls {'items' if len(good) > 1 else 'item'} {listing(good)} to within "
+            f"{RECALLED} rad at every length."
         )
     if skip := result.attrs.get("first_skip"):
-        sentences.append(
-            f"At length {int(result.length[~result.trained][-1])} its first skip is at position {skip}."
-        )
+        sentences.append(f"At length {int(result.length[~result.trained][-1])} its first skip is at position {skip}.")
     return sentences
 
 
@@ -108,6 +107,7 @@ def describe_population(findings: Sequence[Findings], missing: int) -> list[str]
         )
     if missing:
         sentences.append(
-            f"{counted(missing, 'network')} of the study {'is' if missing == 1 else 'are'} not finished, and left out here."
+            f"{counted(missing, 'network')} of the study {'is' if missing == 1 else 'are'} "
+            "not finished, and left out here."
         )
     return sentences

@@ -36,7 +36,10 @@ def _behavior(view: View, beside: View | None) -> Iterator[Block]:
     is_network, other = "trained" in result.coords, beside.parts["behavior"] if beside else None
     caption = "Error at each position; the grey dashes are chance."
     if is_network:
-        caption += " Slots give the same curve at every length. A network that fits lengths one by one fails at the unseen ones."
+        caption += (
+            " Slots give the same curve at every length. A network that fits lengths one "
+            "by one fails at the unseen ones."
+        )
     if "sem" in result:
         caption += " Trials are pooled; the bars are standard errors over subjects."
     if beside:
@@ -54,7 +57,10 @@ def _behavior(view: View, beside: View | None) -> Iterator[Block]:
 
     unseen = result.length[~result.trained] if is_network else result.length
     lengths = (unseen if unseen.size else result.length[-1:]).values[-3:].tolist()
-    caption = "Each response compared with every item. Dark on the diagonal is right; dark beside it is an item reported out of turn."
+    caption = (
+        "Each response compared with every item. Dark on the diagonal is right; dark beside "
+        "it is an item reported out of turn."
+    )
     yield Figure(
         f"{view.source}-order-errors",
         caption,
@@ -65,7 +71,10 @@ def _behavior(view: View, beside: View | None) -> Iterator[Block]:
     )
     if "held_out" in view.parts:
         held_out = view.parts["held_out"]
-        caption = "The same on the sequences that training never showed. Errors as low as above mean that it has not memorised sequences."
+        caption = (
+            "The same on the sequences that training never showed. Errors as low as above mean "
+            "that it has not memorised sequences."
+        )
         yield Figure(
             f"{view.source}-held-out",
             caption,
@@ -98,7 +107,8 @@ def _codes(view: View) -> Iterator[Block]:
         return
     name, geometry, decoding = view.source, view.parts["geometry"], view.parts["decoding"]
     caption = (
-        f"Each item's values in its own plane just before the go cue, from {geometry.method}. A stored item forms a ring; "
+        "Each item's values in its own plane just before the go cue, from "
+        f"{geometry.method}. A stored item forms a ring; "
         "dim is the participation ratio. All panels share one scale."
     )
     yield Figure(
@@ -117,16 +127,19 @@ def _codes(view: View) -> Iterator[Block]:
         control=geometry.control_angle.mean("split"), control_sd=geometry.control_angle.std("split")
     )
     yield Figure(f"{name}-angles", caption, "Fig. 4b", plot.principal_angles, (geometry,), numbers)
-    caption = "From an item's onset (grey) to the go cue (circles). A slot jumps out and stays; in a chain the item arrives only at the end."
-    yield Figure(
-        f"{name}-trajectories", caption, "Fig. 4c", plot.trajectories, (geometry,), geometry.trajectory
-    )
-    caption = "Each decoder is trained in its red box and tested everywhere. A dark column is a slot; a dark diagonal is a chain."
-    yield Figure(
-        f"{name}-cross-decoding", caption, "Figs. 5c and S6", plot.cross_decoding, (decoding,), decoding.error
-    )
     caption = (
-        "The evidence for each verdict, beyond what the other positions predict. A code needs half of the grey bar, with "
+        "From an item's onset (grey) to the go cue (circles). A slot jumps out and stays; in a "
+        "chain the item arrives only at the end."
+    )
+    yield Figure(f"{name}-trajectories", caption, "Fig. 4c", plot.trajectories, (geometry,), geometry.trajectory)
+    caption = (
+        "Each decoder is trained in its red box and tested everywhere. A dark column is a "
+        "slot; a dark diagonal is a chain."
+    )
+    yield Figure(f"{name}-cross-decoding", caption, "Figs. 5c and S6", plot.cross_decoding, (decoding,), decoding.error)
+    caption = (
+        "The evidence for each verdict, beyond what the other positions predict. A code "
+        "needs half of the grey bar, with "
         "its whisker (p = 0.001) clear of 0; ? is undetermined."
     )
     yield Figure(
@@ -156,9 +169,7 @@ def _circuit(view: View) -> Iterator[Block]:
         {
             "motif": motifs.index,
             "what it does": [MOTIFS[motif] for motif in motifs.index],
-            "connections found": [
-                f"{found} of {tested}" for found, tested in zip(motifs.found, motifs.tested)
-            ],
+            "connections found": [f"{found} of {tested}" for found, tested in zip(motifs.found, motifs.tested)],
             "verdict": ["found" if present else "not found" for present in motifs.present],
         }
     )
@@ -179,9 +190,7 @@ def _circuit(view: View) -> Iterator[Block]:
 
 def _circuit_figures(name: str, circuit: xr.Dataset, measured: pd.DataFrame) -> Iterator[Block]:
     caption = "Only connections that passed their test in this network's weights are drawn."
-    yield Figure(
-        f"{name}-wiring", caption, "Figs. 6b and S1", plot.wiring, (measured,), measured[measured.found]
-    )
+    yield Figure(f"{name}-wiring", caption, "Figs. 6b and S1", plot.wiring, (measured,), measured[measured.found])
     boxes = " Red boxes are where the paper's circuit expects it."
     caption = "Each group should be active at its own steps alone." + boxes
     yield Figure(
@@ -193,21 +202,22 @@ def _circuit_figures(name: str, circuit: xr.Dataset, measured: pd.DataFrame) -> 
         circuit[["member_role", "member_position", "member_neuron", "activity"]],
     )
     caption = "Dark cells are items that can be decoded from a group." + boxes
-    yield Figure(
-        f"{name}-group-decoding", caption, "Figs. 7b and S9", plot.group_decoding, (circuit,), circuit.decoded
-    )
-    caption = (
-        "A group gets its activity from another sequence for one step. Only its own item should suffer."
-        + boxes
-    )
+    yield Figure(f"{name}-group-decoding", caption, "Figs. 7b and S9", plot.group_decoding, (circuit,), circuit.decoded)
+    caption = "A group gets its activity from another sequence for one step. Only its own item should suffer." + boxes
     yield Figure(f"{name}-patching", caption, "Figs. 7c and S9", plot.patching, (circuit,), circuit.patched)
-    caption = "Neurons are sorted by group, then by preferred angle. Diagonal stripes pass an angle on; uniform blocks gate."
-    theory = theoretical_weights(populations_of(circuit), measured)
-    yield Figure(
-        f"{name}-weights", caption, "Figs. 7d-e", plot.weight_blocks, (circuit, theory), circuit.weights
+    caption = (
+        "Neurons are sorted by group, then by preferred angle. Diagonal stripes pass an angle on; uniform blocks gate."
     )
-    caption = "Filled bars have the expected sign and beat the permutation test (* p < 0.05, ** p < 0.01). Whiskers are standard errors."
+    theory = theoretical_weights(populations_of(circuit), measured)
+    yield Figure(f"{name}-weights", caption, "Figs. 7d-e", plot.weight_blocks, (circuit, theory), circuit.weights)
+    caption = (
+        "Filled bars have the expected sign and beat the permutation test (* p < 0.05, ** p < "
+        "0.01). Whiskers are standard errors."
+    )
     yield Figure(f"{name}-connections", caption, "Fig. S10", plot.connection_tests, (measured,), measured)
     if "maps" in circuit:
-        caption = "Stripes mean tuning to one item and not the other. A slot neuron keeps its stripe from after its item until the report."
+        caption = (
+            "Stripes mean tuning to one item and not the other. A slot neuron keeps its stripe "
+            "from after its item until the report."
+        )
         yield Figure(f"{name}-tuning", caption, "Fig. S12", plot.tuning_maps, (circuit.maps,), circuit.maps)

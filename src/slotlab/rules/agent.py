@@ -46,9 +46,7 @@ class RuleAgent:
         self.attributes = check_layout(attributes)
         self.attribute_of = [i for i, width in enumerate(self.attributes) for _ in range(width)]
         self.memory = SequenceMemory(cells, len(self.attribute_of))
-        self._strategy: Strategy = STRATEGIES[strategy](
-            self.memory, self.attribute_of, random.Random(int(seed))
-        )
+        self._strategy: Strategy = STRATEGIES[strategy](self.memory, self.attribute_of, random.Random(int(seed)))
         self.prediction: int | None = None
         self.steps: list[StoredStep] = []
 

@@ -63,7 +63,8 @@ def play_runs(
 
     ends = np.minimum(np.arange(BLOCK, episodes + BLOCK, BLOCK), episodes)
     counts = np.zeros((runs, len(agents) * len(cells), len(ends), len(OUTCOMES)), np.uint8)
-    column, first = {outcome: i for i, outcome in enumerate(OUTCOMES.values())}, {}
+    column = {outcome: i for i, outcome in enumerate(OUTCOMES.values())}
+    first: dict[tuple[str, int], RuleAgent] = {}
     for run in range(runs):
         task_seed, agent_seed = np.random.SeedSequence([seed, run]).generate_state(2).tolist()
         players = {(a, n): RuleAgent(task.layout, n, a, agent_seed + n) for a in agents for n in cells}

@@ -33,9 +33,7 @@ def stored_rule(agent: RuleAgent, names: Sequence[str] | None = None) -> pd.Data
         bits = [memory.input[cell] for cell in memory.replay(start)]
         if memory.value[start] > 0 and len(bits) > 1:
             between = bits[1:-1]
-            ways[bits[0], tuple(attribute_of[bit] for bit in between)][tuple(map(value, between))] = named(
-                bits[-1]
-            )
+            ways[bits[0], tuple(attribute_of[bit] for bit in between)][tuple(map(value, between))] = named(bits[-1])
     rows = [
         (
             named(cue),
@@ -66,9 +64,7 @@ def trace(agent: RuleAgent, outcome: int) -> str:
 
     def bits(on: list[int]) -> str:
         owners = agent.attribute_of
-        return "".join(
-            " " * (i > 0 and owners[i - 1] != owner) + "01"[i in on] for i, owner in enumerate(owners)
-        )
+        return "".join(" " * (i > 0 and owners[i - 1] != owner) + "01"[i in on] for i, owner in enumerate(owners))
 
     lines = [
         f"  [{bits(step.shown)}]  attends [{bits([step.attended])}]  cell {step.cell:<4}  hypotheses {step.hypotheses}"

@@ -38,9 +38,7 @@ class SequenceMemory:
 
     def __init__(self, cells: int, inputs: int) -> None:
         if not isinstance(cells, int | np.integer) or not 1 <= cells <= MAX_CELLS:
-            raise InputError(
-                f"cells = {cells!r} is not allowed. Choose a whole number from 1 to {MAX_CELLS:,}."
-            )
+            raise InputError(f"cells = {cells!r} is not allowed. Choose a whole number from 1 to {MAX_CELLS:,}.")
         self.cells, self.inputs = cells, inputs
         self.input, self.next, self._previous = [NONE] * cells, [NONE] * cells, [NONE] * cells
         self.value, self._fired = [0] * cells, [0] * cells

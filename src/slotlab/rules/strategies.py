@@ -26,11 +26,7 @@ class Paper:
             return options[0]
         memory, votes = self._memory, dict.fromkeys(options, 0.0)
         for cell in memory.recall() if recalled is None else [memory.next[cell] for cell in recalled]:
-            if (
-                cell != NONE
-                and memory.value[cell] >= 0
-                and (wish := self._attribute_of[memory.input[cell]]) in votes
-            ):
+            if cell != NONE and memory.value[cell] >= 0 and (wish := self._attribute_of[memory.input[cell]]) in votes:
                 votes[wish] += 1.0 if memory.value[cell] > 0 else 0.01
         return self._rng.choices(options, list(votes.values()) if any(votes.values()) else None)[0]
 

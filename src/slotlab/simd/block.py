@@ -101,9 +101,7 @@ full = lanewise(floats, lambda _, a: a, 1)
 full_integers = lanewise(integers, lambda _, a: a, 1)
 sqrt = lanewise(floats, lambda builder, a: call(builder, f"llvm.sqrt.v{LANES}f32", F32, a), 1)
 # if_less(a, b, c, d) is c where a < b, else d. A NaN in a or b gives d.
-if_less = lanewise(
-    floats, lambda builder, a, b, c, d: builder.select(builder.fcmp_ordered("<", a, b), c, d), 4
-)
+if_less = lanewise(floats, lambda builder, a, b, c, d: builder.select(builder.fcmp_ordered("<", a, b), c, d), 4)
 to_bits = lanewise(floats, lambda builder, a: builder.bitcast(a, U32), 1, integers)
 from_bits = lanewise(integers, lambda builder, a: builder.bitcast(a, F32), 1, floats)
 from_signed = lanewise(integers, lambda builder, a: builder.sitofp(a, F32), 1, floats)

@@ -51,9 +51,7 @@ def load(_: Any, matrix: Any, row: Any, block: Any) -> Any:
     """matrix[row, block * BLOCK : (block + 1) * BLOCK]"""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return join(
-            builder, [builder.load(at, align=4) for at in _block_addresses(context, builder, *values)]
-        )
+        return join(builder, [builder.load(at, align=4) for at in _block_addresses(context, builder, *values)])
 
     return floats(_MATRIX, _INDEX, _INDEX), generate
 

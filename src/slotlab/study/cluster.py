@@ -21,9 +21,7 @@ class ClusterWorkers:
         try:
             import distributed
         except ImportError:
-            raise InputError(
-                '--scheduler needs Dask. In slotlab\'s folder, run: pip install ".[cluster]"'
-            ) from None
+            raise InputError('--scheduler needs Dask. In slotlab\'s folder, run: pip install ".[cluster]"') from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -70,9 +68,7 @@ class ClusterWorkers:
         except self._lost as error:
             raise WorkersLostError(f"The cluster lost a job for good ({type(error).__name__}).") from error
         if objection:
-            raise InputError(
-                f"{objection} Install slotlab {slotlab.__version__} on every worker, and restart them."
-            )
+            raise InputError(f"{objection} Install slotlab {slotlab.__version__} on every worker, and restart them.")
         return value
 
     def close(self) -> None:

@@ -60,9 +60,7 @@ class Run:
 
     def all_results(self) -> list[Findings]:
         """The results of every analysed network."""
-        return [
-            Findings.read(self._results(member)) for member in self.study.members if self.analyzed(member)
-        ]
+        return [Findings.read(self._results(member)) for member in self.study.members if self.analyzed(member)]
 
     def state(self, member: Member) -> tuple[State, int]:
         """Where a network stands, and its epochs so far."""
@@ -102,9 +100,7 @@ class Run:
     def save_checkpoint(self, member: Member, checkpoint: Checkpoint) -> None:
         """Finished networks keep Adam's state too, so that raising the epochs extends them exactly."""
         finished = checkpoint.progress.epochs == member.recipe.training.epochs
-        write_atomically(
-            self._weights(member) if finished else self._checkpoint(member), checkpoint.to_bytes()
-        )
+        write_atomically(self._weights(member) if finished else self._checkpoint(member), checkpoint.to_bytes())
         if finished:
             self._checkpoint(member).unlink(missing_ok=True)
 
@@ -137,9 +133,7 @@ class Run:
                     metadata = files.read_safetensors(path, header_only=True)[1]
                     progress = Progress.of(metadata)
                     if progress.identity != member.recipe.identity:
-                        raise InputError(
-                            f"{_difference(Checkpoint.recipe_of(metadata), member.recipe)}. {_ELSEWHERE}"
-                        )
+                        raise InputError(f"{_difference(Checkpoint.recipe_of(metadata), member.recipe)}. {_ELSEWHERE}")
             except FileNotFoundError:  # not there, or just now finished by another process
                 continue
             stored[path] = progress.epochs
@@ -166,9 +160,7 @@ class Run:
             for old in open_run(self.path).study.members:
                 new = self._members.get(old.name)
                 if not new or new.recipe.identity != old.recipe.identity:
-                    raise InputError(
-                        f"{self.path} holds a different study: {self._lacks(old, new)}. {_ELSEWHERE}"
-                    )
+                    raise InputError(f"{self.path} holds a different study: {self._lacks(old, new)}. {_ELSEWHERE}")
         else:
             refuse_other_files(self.path)
         for member in self.study.members:
@@ -183,9 +175,7 @@ class Run:
                 )
 
     def _lacks(self, old: Member, new: Member | None) -> str:
-        nearest = new or min(
-            self.study.members, key=lambda member: len(_differing(old.recipe, member.recipe))
-        )
+        nearest = new or min(self.study.members, key=lambda member: len(_differing(old.recipe, member.recipe)))
         if nearest.recipe.identity == old.recipe.identity:
             return f"its network {old.name!r} would be named {nearest.name!r}, since the variants or swept keys differ"
         return f"for {old.name}, {_difference(old.recipe, nearest.recipe)}"
@@ -198,9 +188,7 @@ def open_run(path: str | Path) -> Run:
         raise InputError(f"{path} has no study.toml. Give a folder that `slotlab run` wrote.")
     study = read_study(path / "study.toml")
     if study.format_version is None:
-        raise InputError(
-            f"{path} holds a study.toml that slotlab did not write. Choose a new or empty output folder."
-        )
+        raise InputError(f"{path} holds a study.toml that slotlab did not write. Choose a new or empty output folder.")
     return Run(path, study)
 
 
@@ -231,6 +219,4 @@ def _differing(old: Recipe, new: Recipe) -> list[str]:
 
 def _difference(old: Recipe, new: Recipe) -> str:
     before, after = old.keys(), new.keys()
-    return ", ".join(
-        f"{key} is {before.get(key)!r} there and {after.get(key)!r} here" for key in _differing(old, new)
-    )
+    return ", ".join(f"{key} is {before.get(key)!r} there and {after.get(key)!r} here" for key in _differing(old, new))

@@ -69,14 +69,8 @@ class Study:
         if self.format_version is not None:
             check_version(self.format_version, FORMAT_VERSION)
         sweep, variants = table.pop("sweep", {}), table.pop("variants", [])
-        if not (
-            isinstance(sweep, dict)
-            and isinstance(variants, list)
-            and all(isinstance(v, dict) for v in variants)
-        ):
-            raise InputError(
-                "Write the sweep as one [sweep] table, and each variant as a [[variants]] table."
-            )
+        if not (isinstance(sweep, dict) and isinstance(variants, list) and all(isinstance(v, dict) for v in variants)):
+            raise InputError("Write the sweep as one [sweep] table, and each variant as a [[variants]] table.")
         self.base, self.sweep, self.variants = flatten(table), flatten(sweep), [flatten(v) for v in variants]
         for key, value in parse_overrides(overrides).items():
             self._override(key, value)
@@ -99,28 +93,18 @@ class Study:
     def _check_sweep(self) -> None:
         for key, values in self.sweep.items():
             if not isinstance(values, list) or not values:
-                raise InputError(
-                    f"sweep.{key} = {values!r} is not allowed. Give a list of one or more values."
-                )
+                raise InputError(f"sweep.{key} = {values!r} is not allowed. Give a list of one or more values.")
         count = math.prod(map(len, self.sweep.values())) * max(len(self.variants), 1)
         if count > MAX_NETWORKS:
-            raise InputError(
-                f"The sweep makes {count:,} networks; the limit is {MAX_NETWORKS:,}. Split the study."
-            )
+            raise InputError(f"The sweep makes {count:,} networks; the limit is {MAX_NETWORKS:,}. Split the study.")
         for variant in self.variants:
             if not (isinstance(variant.get("name"), str) and variant["name"].strip()):
-                raise InputError(
-                    'A variant has no name. Give each [[variants]] table one, as in name = "small".'
-                )
+                raise InputError('A variant has no name. Give each [[variants]] table one, as in name = "small".')
             for key in variant.keys() & self.sweep.keys():
-                raise InputError(
-                    f"{key} is in both the sweep and the variant {variant['name']!r}. Remove one."
-                )
+                raise InputError(f"{key} is in both the sweep and the variant {variant['name']!r}. Remove one.")
 
     def _member(self, variant: Keys, point: Keys) -> Member:
-        member = Member.from_keys(
-            "", {**self.base, **{k: v for k, v in variant.items() if k != "name"}, **point}
-        )
+        member = Member.from_keys("", {**self.base, **{k: v for k, v in variant.items() if k != "name"}, **point})
         task, settled = member.recipe.task, member.keys()
         if member.analysis.length and isinstance(task, SerialRecall):
             task.check_length(member.analysis.length)
@@ -132,13 +116,9 @@ class Study:
         seen = set()
         for member in self.members:
             if member.name.casefold() in seen:
-                raise InputError(
-                    f"Two networks would be named {member.name!r}. Remove the repeated value or variant."
-                )
+                raise InputError(f"Two networks would be named {member.name!r}. Remove the repeated value or variant.")
             if len(file_stem(member.name)) > _LONGEST_STEM:
-                raise InputError(
-                    f"{member.name!r} is too long for a file name. Use variants with short names."
-                )
+                raise InputError(f"{member.name!r} is too long for a file name. Use variants with short names.")
             seen.add(member.name.casefold())
 
     def shard(self, index: int, count: int) -> list[Member]:
@@ -186,9 +166,7 @@ def parse_overrides(overrides: Iterable[str]) -> Keys:
     for override in overrides:
         key, equals, text = (part.strip() for part in override.partition("="))
         if not equals:
-            raise InputError(
-                f"--set {override} has no value. Write KEY=VALUE, as in --set training.epochs=100."
-            )
+            raise InputError(f"--set {override} has no value. Write KEY=VALUE, as in --set training.epochs=100.")
         try:
             keys[key] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:

@@ -83,7 +83,7 @@ class FunctionTask(Settings):
                 raise InputError(
                     f"Task {self.kind} returned a {type(part).__name__}. Return slotlab.Trials(inputs, targets)."
                 )
-            parts.append(part if len(part) <= missing else part[:missing])
+            parts.append(part[:missing])  # which checks the arrays again, in case they were changed since
             self.check_widths(part, parts[0].inputs.shape[2], parts[0].targets.shape[2])
             missing -= len(part)
         return parts[0] if len(parts) == 1 else _concatenate(parts)

@@ -30,6 +30,4 @@ def as_task(task: TaskLike) -> Task:
         return task
     if callable(task) and not isinstance(task, type):
         return FunctionTask.of(task)
-    raise InputError(
-        f"{task!r} is not a task. Give slotlab.SerialRecall(), or a function that returns Trials."
-    )
+    raise InputError(f"{task!r} is not a task. Give slotlab.SerialRecall(), or a function that returns Trials.")

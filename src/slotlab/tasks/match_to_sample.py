@@ -52,14 +52,10 @@ class MatchToSample(gymnasium.Env[np.ndarray, Any]):
         layout: Sequence[int] | None = None,
     ) -> None:
         if not (1 <= attributes <= 20 and values >= 2 and answers >= 2):
-            raise InputError(
-                "MatchToSample needs 1 to 20 attributes, 2 or more values and 2 or more answers."
-            )
+            raise InputError("MatchToSample needs 1 to 20 attributes, 2 or more values and 2 or more answers.")
         self.layout = check_layout(layout or (attributes, *[values] * attributes, answers))
         if episodes is None and layout:
-            raise InputError(
-                "layout describes your own episodes. Give episodes too, or set attributes and values."
-            )
+            raise InputError("layout describes your own episodes. Give episodes too, or set attributes and values.")
         self._rule, self._attributes = rule, attributes
         self._given = None if episodes is None else [_trimmed(episode, self.layout) for episode in episodes]
         drawn = attributes + (attributes if redraw_dummies else 1)
@@ -118,9 +114,7 @@ class MatchToSample(gymnasium.Env[np.ndarray, Any]):
             target = [*sample[:cue], *target, *sample[cue + 1 :]]
         answer = self._rule(cue, tuple(sample), tuple(target))
         if answer not in range(self.layout[-1]):
-            raise InputError(
-                f"The rule gave the answer {answer!r}. Answers run from 0 to {self.layout[-1] - 1}."
-            )
+            raise InputError(f"The rule gave the answer {answer!r}. Answers run from 0 to {self.layout[-1] - 1}.")
         episode, starts = np.zeros((_STEPS, sum(self.layout)), np.int8), np.cumsum(self.layout)
         episode[0, cue] = episode[-1, starts[-2] + int(answer)] = 1
         episode[_SAMPLE, starts[:-2] + sample] = episode[_TARGET, starts[:-2] + target] = 1
@@ -129,9 +123,7 @@ class MatchToSample(gymnasium.Env[np.ndarray, Any]):
 
 def check_layout(widths: Any) -> tuple[int, ...]:
     if np.ndim(widths) != 1 or np.asarray(widths).dtype.kind not in "iu" or min(widths) < 1:
-        raise InputError(
-            f"{widths!r} is no layout. Give each attribute's number of values, as in (2, 2, 2, 2)."
-        )
+        raise InputError(f"{widths!r} is no layout. Give each attribute's number of values, as in (2, 2, 2, 2).")
     return tuple(map(int, widths))
 
 
@@ -150,9 +142,7 @@ def check_episode(observations: Any, layout: tuple[int, ...]) -> np.ndarray:
     doubled = np.add.reduceat(episode, np.cumsum([0, *layout[:-1]]), axis=1) > 1
     if doubled.any():
         step, attribute = np.argwhere(doubled)[0] + 1
-        raise InputError(
-            f"Step {step} shows two values of attribute {attribute}. Make it one-hot, or all zero."
-        )
+        raise InputError(f"Step {step} shows two values of attribute {attribute}. Make it one-hot, or all zero.")
     return episode.astype(np.int8)
 
 
@@ -161,7 +151,5 @@ def _trimmed(observations: Any, layout: tuple[int, ...]) -> np.ndarray:
     episode = check_episode(observations, layout)
     answered = np.flatnonzero(episode[:, -layout[-1] :].any(axis=1))
     if not len(answered) or not answered[0]:
-        raise InputError(
-            "An episode must show its answer, the last attribute, after at least one other step."
-        )
+        raise InputError("An episode must show its answer, the last attribute, after at least one other step.")
     return episode[: answered[0] + 1]

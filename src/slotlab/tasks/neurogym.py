@@ -31,9 +31,7 @@ def neurogym_trials(rng: np.random.Generator, name: str, trials: int = 1, **opti
             if observed is None or truth is None or (classes and not np.isin(truth, range(classes)).all()):
                 raise InputError(f"{name} has no target actions to learn from. Choose a supervised task.")
             inputs.append(observed.reshape(len(observed), -1).copy())
-            targets.append(
-                np.eye(classes)[truth.astype(int)] if classes else truth.reshape(len(truth), -1).copy()
-            )
+            targets.append(np.eye(classes)[truth.astype(int)] if classes else truth.reshape(len(truth), -1).copy())
     return Trials(_padded(inputs), _padded(targets), steps=[len(trial) for trial in inputs])
 
 

@@ -22,13 +22,9 @@ def record(trials: Trials, *, outputs: Any = None, activity: Any = None, axes: S
         axes: the order of their axes, by name: some order of ("trial", "time", "unit").
     """
     if sorted(axes) != sorted(_AXES):
-        raise InputError(
-            f"axes = {axes!r} is not allowed. Give the order of your arrays' axes, such as {_AXES}."
-        )
+        raise InputError(f"axes = {axes!r} is not allowed. Give the order of your arrays' axes, such as {_AXES}.")
     if trials.stimuli is None or trials.events is None or np.isnan(trials.stimuli).any():
-        raise InputError(
-            "A Recording holds sequences of one length. Use task.sample(rng, count, length=...)."
-        )
+        raise InputError("A Recording holds sequences of one length. Use task.sample(rng, count, length=...).")
     if outputs is None and activity is None:
         raise InputError("There is nothing to record. Give outputs, activity or both.")
 
@@ -39,9 +35,7 @@ def record(trials: Trials, *, outputs: Any = None, activity: Any = None, axes: S
         sizes = dict(zip(_AXES, (*trials.inputs.shape[:2], width)))
         if array.ndim != 3 or any(sizes[axis] not in (None, size) for axis, size in zip(axes, array.shape)):
             expected = ", ".join(str(sizes[axis] or "any") for axis in axes)
-            raise InputError(
-                f"{name} has shape {array.shape}; with axes {tuple(axes)}, expected ({expected})."
-            )
+            raise InputError(f"{name} has shape {array.shape}; with axes {tuple(axes)}, expected ({expected}).")
         if not np.isfinite(array).all():
             raise InputError(f"{name} holds NaN or infinity. Check that the model has not diverged.")
         return array.transpose([list(axes).index(axis) for axis in _AXES])

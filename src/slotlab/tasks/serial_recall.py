@@ -43,8 +43,8 @@ class SerialRecall(Settings):
     order: Literal["forward", "backward", "cued"] = "forward"
     delay: tuple[int, int] = (0, 0)
     gap: tuple[int, int] = (0, 0)
-    item_steps: int = Field(1, ge=1)
-    values: int = Field(16, ge=2, le=360)
+    item_steps: int = Field(default=1, ge=1)
+    values: int = Field(default=16, ge=2, le=360)
     repeats: bool = True
 
     @field_validator("delay", "gap", mode="before")
@@ -111,12 +111,7 @@ class SerialRecall(Settings):
 
     def most_steps(self, length: int) -> int:
         """The steps of the longest possible trial with `length` items."""
-        return (
-            length * (self.item_steps + 1)
-            + (length - 1) * self.gap[1]
-            + self.delay[1]
-            + (self.order == "cued")
-        )
+        return length * (self.item_steps + 1) + (length - 1) * self.gap[1] + self.delay[1] + (self.order == "cued")
 
     def hold_out(self, rng: np.random.Generator) -> dict[int, np.ndarray]:
         """Sequences to keep out of training: 1, 10, then 100 per length, and at most a tenth of all."""
@@ -175,20 +170,12 @@ class SerialRecall(Settings):
         after_items = onset.max(axis=1) + self.item_steps
         cued = self.order == "cued"  # the cue takes a step of its own, in the middle of the delay
         order = cue or self.order
-        backward = (
-            rng.random(len(shown)) < 0.5 if order == "cued" else np.full(len(shown), order == "backward")
-        )
+        backward = rng.random(len(shown)) < 0.5 if order == "cued" else np.full(len(shown), order == "backward")
         go = after_items + delay + cued
-        report = (
-            go[:, None] + np.where(backward[:, None], lengths[:, None] - 1 - position, position)
-        ) * shown
-        return Events(
-            onset, go, report, backward, after_items + delay // 2 if cued else None, self.item_steps
-        )
+        report = (go[:, None] + np.where(backward[:, None], lengths[:, None] - 1 - position, position)) * shown
+        return Events(onset, go, report, backward, after_items + delay // 2 if cued else None, self.item_steps)
 
-    def inputs(
-        self, sequences: np.ndarray, events: Events, steps: int, out: np.ndarray | None = None
-    ) -> np.ndarray:
+    def inputs(self, sequences: np.ndarray, events: Events, steps: int, out: np.ndarray | None = None) -> np.ndarray:
         """The inputs (trial, steps, input): the ring units, the go cue and, in a cued task, the two orders."""
         # Each step is a row of one table: a value's code, then a blank, the go cue, "forward", "backward".
         width, blank, every = self.widths[0], self.values, np.arange(len(sequences))
@@ -223,9 +210,7 @@ class SerialRecall(Settings):
         before = events.go[:, None] - 1
         share = np.where(time < before, 1 / before, (time < steps[:, None]) / lengths[:, None])
         weights *= share.astype(np.float32)[..., None]
-        return Trials(
-            inputs, targets, weights, steps, np.where(shown, self.angles[sequences], np.nan), events
-        )
+        return Trials(inputs, targets, weights, steps, np.where(shown, self.angles[sequences], np.nan), events)
 
     def _draw(self, rng: np.random.Generator, count: int, length: int) -> np.ndarray:
         if self.repeats:

@@ -45,9 +45,7 @@ class Trials:
             raise _wrong_shape("inputs", inputs, "(trial, time, input), none of them 0")
         trials, time = inputs.shape[:2]
         if time > MAX_STEPS:
-            raise InputError(
-                f"Trials.inputs has {time} steps; the limit is {MAX_STEPS}. Use a longer time step."
-            )
+            raise InputError(f"Trials.inputs has {time} steps; the limit is {MAX_STEPS}. Use a longer time step.")
         if targets.ndim != 3 or targets.shape[:2] != (trials, time) or not targets.size:
             raise _wrong_shape("targets", targets, f"({trials}, {time}, output)")
         steps = _steps(steps, trials, time)
@@ -60,17 +58,13 @@ class Trials:
             raise _wrong_shape("weights", weights, f"{targets.shape} or {(trials, time)}")
         if weights.min() < 0:
             raise InputError("Trials.weights has a negative value. Loss weights must be 0 or more.")
-        vars(self).update(
-            inputs=inputs, targets=targets, weights=weights, steps=steps, stimuli=stimuli, events=events
-        )
+        vars(self).update(inputs=inputs, targets=targets, weights=weights, steps=steps, stimuli=stimuli, events=events)
 
     def __len__(self) -> int:
         return len(self.inputs)
 
     def __getitem__(self, trials: np.ndarray | slice) -> "Trials":
-        return Trials(
-            **{name: None if value is None else value[trials] for name, value in vars(self).items()}
-        )
+        return Trials(**{name: None if value is None else value[trials] for name, value in vars(self).items()})
 
 
 def _wrong_shape(name: str, array: np.ndarray, expected: str) -> InputError:
@@ -82,14 +76,10 @@ def _numbers(name: str, given: Any) -> np.ndarray:
         with np.errstate(over="ignore"):
             array = np.require(given, np.float32, ["C", "W", "A", "E"])
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"Trials.{name} must be an array of numbers, padded to one length: {error}"
-        ) from None
+        raise InputError(f"Trials.{name} must be an array of numbers, padded to one length: {error}") from None
     if not np.isfinite(array).all():
         where = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
-        raise InputError(
-            f"Trials.{name} has NaN or infinity at index {where}. Pad with 0, and mask with weights."
-        )
+        raise InputError(f"Trials.{name} has NaN or infinity at index {where}. Pad with 0, and mask with weights.")
     return array
 
 

@@ -43,9 +43,7 @@ class CompiledLearner:
 
     def moments(self) -> Tensors:
         """Adam's moments, without their factors (1 - beta), named like "m.w_rec"."""
-        return {
-            f"{kind}.{name}": value for kind in "mv" for name, value in layout.unpack(self._net, kind).items()
-        }
+        return {f"{kind}.{name}": value for kind in "mv" for name, value in layout.unpack(self._net, kind).items()}
 
     def restore(self, moments: Tensors, steps_taken: int) -> None:
         for kind in "mv":

@@ -38,7 +38,7 @@ class Trainer:
         else:
             start.check_widths(*task.widths)
             weights = start.weights
-        self._start = RNN(**weights, **network.model_dump(exclude={"hidden", "init"}), task=task)
+        self._start = RNN(**(weights | network.model_dump(exclude={"hidden", "init"})), task=task)
         self.held_out = self._hold_out(start)
         self.learner = CompiledLearner(self._start, recipe.training)
 
@@ -57,9 +57,7 @@ class Trainer:
         while self.epoch < self.recipe.training.epochs:
             loss = self.learner.learn(self._trials(), noise_key(self.recipe.stream(Stream.NOISE, self.epoch)))
             if not (loss <= float(np.finfo(np.float32).max) and self.learner.is_finite()):
-                raise DivergedError(
-                    f"Training diverged in epoch {self.epoch + 1}. Lower learning_rate, or set clip."
-                )
+                raise DivergedError(f"Training diverged in epoch {self.epoch + 1}. Lower learning_rate, or set clip.")
             self.losses.append(loss)
             if on_epoch and on_epoch(self) is True:
                 return
@@ -73,12 +71,7 @@ class Trainer:
             return {}
         held_out = task.hold_out(self._rng(Stream.HELD_OUT))
         # A network that trains on has seen all but its own held-out sequences, so those stay held out.
-        if (
-            start
-            and start.history
-            and isinstance(start.task, SerialRecall)
-            and start.task.values == task.values
-        ):
+        if start and start.history and isinstance(start.task, SerialRecall) and start.task.values == task.values:
             held_out = {length: start.history.held_out.get(length, new) for length, new in held_out.items()}
         return held_out
 
@@ -116,15 +109,11 @@ def train(
         raise InputError(f"train() has no setting {key!r}. {suggest(key, known)}")
     if start is not None:
         if settings.get("hidden", start.hidden) != start.hidden:
-            raise InputError(
-                f"hidden = {settings['hidden']}, but start has {start.hidden} neurons. Leave it out."
-            )
+            raise InputError(f"hidden = {settings['hidden']}, but start has {start.hidden} neurons. Leave it out.")
         earlier = dict(start.history.settings["training"]) if start.history else {}
         earlier.pop("epochs", None)
         settings = {**earlier, **start.dynamics.as_table(), "hidden": start.hidden, **settings}
-    network = NetworkSettings(
-        **{key: settings.pop(key) for key in NetworkSettings.model_fields if key in settings}
-    )
+    network = NetworkSettings(**{key: settings.pop(key) for key in NetworkSettings.model_fields if key in settings})
     trainer = Trainer(Recipe(as_task(task), network, TrainingSettings(**settings), seed), start)
     trainer.run(on_epoch)
     return trainer.network()

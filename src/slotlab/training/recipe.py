@@ -43,9 +43,7 @@ class Recipe:
             raise InputError('training.loss = "cross-entropy" takes logits. Set network.output = "identity".')
         if isinstance(self.task, SerialRecall):
             if self.training.loss == "cross-entropy":
-                raise InputError(
-                    'Serial recall has no classes. Set training.loss to "mse" or "weighted-mse".'
-                )
+                raise InputError('Serial recall has no classes. Set training.loss to "mse" or "weighted-mse".')
             steps = self.task.most_steps(self.task.train_lengths[-1]) * self.training.trials_per_epoch
             if steps > MAX_EPOCH_STEPS:
                 raise InputError(

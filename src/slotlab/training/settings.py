@@ -13,8 +13,8 @@ class TrainingSettings(Settings):
     section = "training"
 
     loss: Literal["weighted-mse", "mse", "cross-entropy"] = "weighted-mse"
-    learning_rate: float = Field(1e-4, gt=0)
-    epochs: int = Field(2000, ge=0, le=1_000_000)
-    trials_per_epoch: int = Field(1000, ge=1, le=100_000)
-    batch: int = Field(1, ge=1, le=100_000)
-    clip: float = Field(0.0, ge=0)  # the largest norm of a step's gradient; 0 for no limit
+    learning_rate: float = Field(default=1e-4, gt=0)
+    epochs: int = Field(default=2000, ge=0, le=1_000_000)
+    trials_per_epoch: int = Field(default=1000, ge=1, le=100_000)
+    batch: int = Field(default=1, ge=1, le=100_000)
+    clip: float = Field(default=0.0, ge=0)  # the largest norm of a step's gradient; 0 for no limit

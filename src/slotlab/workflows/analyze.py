@@ -48,9 +48,7 @@ def analyze(
     check_output_folder(folder, "analyze")
     if isinstance(source, RNN):
         if beside:
-            raise InputError(
-                "beside= goes with recordings. To compare networks, make them variants of a study."
-            )
+            raise InputError("beside= goes with recordings. To compare networks, make them variants of a study.")
         findings = [_of_network(name or "network", source, analysis)]
         tables = all_tables(findings)
         page = networks_page(findings[0].name, findings, tables["networks.csv"], source.task)
@@ -59,13 +57,9 @@ def analyze(
         findings = [Findings(name or "recording", {}, dissect_recordings(recordings, analysis))]
         if beside:
             if "behavior" not in findings[0].parts:
-                raise InputError(
-                    "A network is drawn beside responses, and these recordings have none. Leave it out."
-                )
+                raise InputError("A network is drawn beside responses, and these recordings have none. Leave it out.")
             result = behavior(Simulation(beside, own.length, analysis.sequences) for own in recordings)
-            findings.append(
-                Findings(beside_name + " (network)" * (beside_name == name), {}, {"behavior": result})
-            )
+            findings.append(Findings(beside_name + " (network)" * (beside_name == name), {}, {"behavior": result}))
         tables, page = all_tables(findings), data_page(*findings)
     mark_output_folder(folder, "analyze")
     return write_report(page, tables, folder)
@@ -90,22 +84,19 @@ def load_with_overrides(
     table = nest(keys)
     allowed = (
         "analysis.",
-        *(
-            ("task.", *(f"network.{key}" for key in ("activation", "output", "noise", "alpha")))
-            if source
-            else ()
-        ),
+        *(("task.", *(f"network.{key}" for key in ("activation", "output", "noise", "alpha"))) if source else ()),
     )
     for key in keys:
         if not key.startswith(allowed):
             raise InputError(
-                f"--set {key} has no effect on this analysis. Set one of: {', '.join(k + '*' * k.endswith('.') for k in allowed)}."
+                f"--set {key} has no effect on this analysis. Set one of: "
+                f"{', '.join(k + '*' * k.endswith('.') for k in allowed)}."
             )
     if source is None:
         return None, table.get("analysis", {})
     net = load(source, **(dynamics | table.get("network", {})))
-    if changes := table.get("task"):
-        if "kind" in changes or isinstance(net.task, SerialRecall):
-            same = changes.get("kind", net.task.kind) == net.task.kind
-            net = net.replace(task=task_from_table((net.task.as_table() if same else {}) | changes))
+    # A function that only the file names stays inert, whatever else is set.
+    if (changes := table.get("task")) and ("kind" in changes or isinstance(net.task, SerialRecall)):
+        task = task_from_table({"kind": changes.get("kind", net.task.kind)})
+        net = net.replace(task=task_from_table((net.task if task.kind == net.task.kind else task).as_table() | changes))
     return net, table.get("analysis", {})

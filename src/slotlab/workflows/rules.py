@@ -23,12 +23,8 @@ def report_rules(folder: Path, *, seed: int = 0, **options: Any) -> Path:
     found = {key: stored_rule(agent, _NAMES) for key, agent in agents.items() if key[1] == largest}
     gradient = gradient_learning(runs=min(result.runs, _MOST_NETWORKS), seed=seed)
     recall = {
-        cells: behavior(
-            recall_from_memory(length, cells=cells, trials=200, seed=seed) for length in range(1, 11)
-        )
+        cells: behavior(recall_from_memory(length, cells=cells, trials=200, seed=seed) for length in range(1, 11))
         for cells in _MEMORY_SIZES
     }
     mark_output_folder(folder, "rules")
-    return write_report(
-        rules_page(result, found, gradient, recall), {"rules.csv": rules_table(result)}, folder
-    )
+    return write_report(rules_page(result, found, gradient, recall), {"rules.csv": rules_table(result)}, folder)

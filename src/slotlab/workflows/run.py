@@ -68,9 +68,7 @@ def _write(run: Run) -> Path:
     with run.exclusively():
         findings, members = run.all_results(), run.study.members
         if not findings:
-            raise InputError(
-                f"No network in {run.path} is finished, so there is nothing to report. Use `slotlab run`."
-            )
+            raise InputError(f"No network in {run.path} is finished, so there is nothing to report. Use `slotlab run`.")
         tables, title = all_tables(findings), f"Study: {run.path.resolve().name}"
         page = networks_page(
             title, findings, tables["networks.csv"], members[0].recipe.task, len(members) - len(findings)

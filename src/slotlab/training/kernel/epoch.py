@@ -53,9 +53,18 @@ def _cross_entropy(net: Network, trace: Trace, targets: np.ndarray, weights: np.
 
 @entry_point
 def run_trials(
-    net: Network, trace: Trace, protocol: Protocol, steps_taken: int, key: np.ndarray,
-    inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, lengths: np.ndarray, start: int, stop: int,
-) -> float:  # fmt: skip
+    net: Network,
+    trace: Trace,
+    protocol: Protocol,
+    steps_taken: int,
+    key: np.ndarray,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    lengths: np.ndarray,
+    start: int,
+    stop: int,
+) -> float:
     """Train on the trials start..stop - 1 in order, and return the sum of their losses."""
     mode = flush_subnormals()
     defer = protocol.batch != 1 or math.isfinite(protocol.clip)

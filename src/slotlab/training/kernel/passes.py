@@ -33,9 +33,17 @@ def _accumulate(out: np.ndarray, w: np.ndarray, x: np.ndarray, sources: int, ste
 
 @inlined
 def _project(
-    out: np.ndarray, w: np.ndarray, x: np.ndarray, t: int, lag: int,
-    sources: np.ndarray, count: int, first: int, last: int, extra: int,
-) -> None:  # fmt: skip
+    out: np.ndarray,
+    w: np.ndarray,
+    x: np.ndarray,
+    t: int,
+    lag: int,
+    sources: np.ndarray,
+    count: int,
+    first: int,
+    last: int,
+    extra: int,
+) -> None:
     """out[s - lag, j] += (W^T x[s])[j] for s = t and t + 1, and each listed source j.
 
     Only the blocks first..last - 1 of x count and, for t + 1, the block `extra` unless that is -1.
@@ -57,12 +65,14 @@ def _project(
 
 @inlined
 def _activate(net: Network, drive: Block, k: int) -> tuple[Block, Block]:
-    """f(drive) and its derivative, both zero in the padding."""
-    real = if_less(from_signed(lane_numbers()), net.neurons - k * BLOCK, 1.0, 0.0)
+    """f(drive) and its derivative. The padding gets zeros even from NaN, or it would be listed as neurons."""
     if net.relu:
-        return real * if_less(drive, 0.0, 0.0, drive), if_less(0.0, drive, real, 0.0)
-    rate = tanh(drive)
-    return real * rate, real * (1 - rate * rate)
+        rate, slope = if_less(drive, 0.0, 0.0, drive), if_less(0.0, drive, 1.0, 0.0)
+    else:
+        rate = tanh(drive)
+        slope = 1 - rate * rate
+    neuron = from_signed(lane_numbers()) + k * BLOCK
+    return if_less(neuron, net.neurons, rate, 0.0), if_less(neuron, net.neurons, slope, 0.0)
 
 
 @compiled

@@ -42,9 +42,16 @@ def _adam(layer: Layer, k: int, j: int, gradient: Block, step: Step) -> None:
 
 @compiled
 def _learn_layer(
-    layer: Layer, x: np.ndarray, lag: int, sources: int, delta: np.ndarray,
-    trace: Trace, steps: int, step: Step, defer: bool,
-) -> None:  # fmt: skip
+    layer: Layer,
+    x: np.ndarray,
+    lag: int,
+    sources: int,
+    delta: np.ndarray,
+    trace: Trace,
+    steps: int,
+    step: Step,
+    defer: bool,
+) -> None:
     """The gradient of source j's weights is the sum over t of x[t - lag, j] delta[t]."""
     when, how_often = trace.when, trace.how_often
     pairs = (sources + 1) // 2

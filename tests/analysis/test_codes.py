@@ -1,0 +1,154 @@
+"""Planted structures must come back as planted."""
+
+import numpy as np
+import planted
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import slotlab as sl
+
+
+def codes(recording, **options):
+    return sl.cross_decode(recording, **options).code.values.tolist()
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [["slot"] * 9, ["chain"] * 9, ["slot"] * 3 + ["chain"] * 6, ["none"] * 9, ["slot", "slot", "none"], ["chain"] * 3],
+    ids=lambda truth: "".join(code[0] for code in truth),
+)
+@pytest.mark.parametrize("noise", [0.0, 0.3])
+def test_the_verdict(truth, noise):
+    result = sl.cross_decode(planted.network(truth, noise=noise))
+    assert result.code.values.tolist() == truth
+    assert result.slots == truth.count("slot")
+
+
+@pytest.mark.parametrize("code", ["slot", "chain"])
+def test_perfect_codes_give_the_ideal_patterns(code):
+    result = sl.cross_decode(planted.network([code] * 4, noise=0), planted.network([code] * 4, 600, noise=0))
+    ideal = sl.ideal_patterns(result).sel(code=code)
+    assert np.array_equal((result.error < 0.1).values, ideal.values == 0)
+    assert result.error.values[ideal.values > 0].min() > 1.3
+
+
+def test_the_papers_score_is_fooled_by_a_shift_register():
+    result = sl.cross_decode(planted.network(["chain"] * 9, noise=0.05))
+    assert result.slot_score.sel(position=8) < 0.1
+    assert result.slot_score.sel(position=7) == pytest.approx(np.pi / 4, abs=0.1)
+    assert (result.first_non_slot, result.slots) == (1, 0)
+
+
+def test_the_decoder_is_the_papers_regression_on_the_ring_code():
+    train, test = (
+        planted.network(["slot", "chain", "chain"], 400, noise=1)[half] for half in (np.s_[:200], np.s_[200:])
+    )
+    with_ones = [np.pad(own.activity, ((0, 0), (0, 0), (0, 1)), constant_values=1) for own in (train, test)]
+    weights = np.linalg.lstsq(with_ones[0][:, 2], sl.circular.encode(train.stimuli[:, 1]))[0]
+    expected = sl.circular.distance(sl.circular.decode(with_ones[1] @ weights)[..., None], test.stimuli[:, None])
+    ours = sl.cross_decode(train, test, tune_ridge=False, jitter=0).error.sel(position=2)
+    np.testing.assert_allclose(ours, expected.mean(axis=0), atol=1e-3)
+
+
+def test_an_untrained_linear_network_is_a_chain():
+    assert codes(sl.linear_chain().simulate(trials=1000)) == ["chain"] * 9
+
+
+@pytest.mark.parametrize("truth", [["slot"] * 3, ["chain"] * 3, ["slot", "slot", "none"], ["slot", "chain", "chain"]])
+@pytest.mark.parametrize("options", [{}, {"unbalanced": True}, {"trials": 250, "count": 400}], ids=str)
+def test_spike_counts(truth, options):
+    assert codes(planted.neurons(truth, **options)) == truth
+
+
+@pytest.mark.parametrize("first", ["none", "slot"])
+def test_few_false_alarms_in_100_data_sets(first):
+    found = np.array(
+        [codes(planted.neurons([first, "none", "none"], seed=s, onset=(1, 2, 3), go=6)) for s in range(100)]
+    )
+    unstored = found if first == "none" else found[:, 1:]
+    assert np.isin(unstored, ["slot", "chain"]).mean(axis=0).max() <= 0.05
+    assert (unstored == "none").mean() > 0.9
+
+
+def test_a_stored_item_with_neither_code_is_undetermined():
+    recording = planted.network(["slot"] * 3)
+    recording.activity[:, [0, 1, 3, 4, 5]] = np.random.default_rng(0).normal(size=recording.activity[:, 1:].shape)
+    assert codes(recording) == ["undetermined"] * 3
+
+
+def test_jittered_timing_is_aligned_to_the_events():
+    rng, stimuli = np.random.default_rng(0), planted.sequences(np.random.default_rng(1), 400, 3)
+    steps = np.cumsum(rng.integers([1, 2, 2, 3], [4, 4, 4, 8], size=(400, 4)), axis=1)
+    truth = ["slot", "slot", "none"]
+    activity = np.concatenate([planted.signal(s[None], truth, own[:3], 17) for s, own in zip(stimuli, steps)])
+    recording = sl.Recording(
+        stimuli, sl.Events(steps[:, :3], steps[:, 3]), activity=activity + rng.normal(0, 0.1, activity.shape)
+    )
+    result = sl.cross_decode(recording)
+    assert (result.onset.values.tolist(), int(result.go)) == ([1, 3, 5], 8)
+    assert result.code.values.tolist() == truth
+    assert (result.error.sel(position=2, item=2) < 0.2).values.tolist() == [False] * 2 + [True] * (result.time.size - 2)
+
+
+@pytest.mark.parametrize("degrees", [20, 55, 90])
+@pytest.mark.parametrize("repeats", [True, False])
+def test_subspaces_at_a_known_angle(degrees, repeats):
+    rng = np.random.default_rng(0)
+    stimuli, turn = planted.sequences(rng, 500, 3, 6, repeats), np.radians(degrees)
+    axes = np.linalg.qr(rng.normal(size=(30, 4)))[0].T
+    second = np.cos(turn) * axes[:2] + np.sin(turn) * axes[2:]
+    rings = np.stack([np.cos(stimuli), np.sin(stimuli)], axis=-1)
+    activity = rings[:, 0] @ axes[:2] + (rings[:, 1] * [2, 1]) @ second + rng.normal(0, 0.05, (500, 30))
+    result = sl.subspaces(
+        sl.Recording(stimuli, planted.events(500, [1, 2, 3], 4), activity=activity[:, None].repeat(3, 1)), splits=10
+    )
+    assert result.angle.sel(position=1, other=2) == pytest.approx(degrees, abs=1.5)
+    assert result.dimensionality.values[:2] == pytest.approx([2, 25 / 17], abs=0.03)
+    assert np.linalg.norm(result.ring.sel(position=1), axis=1) == pytest.approx(1, abs=0.03)
+    assert (result.p.values <= 0.01).tolist() == [True, True, False]
+    assert result.control_angle.sel(position=1).mean() < 5 < result.control_angle.sel(position=3).mean()
+
+
+def test_class_means_are_used_for_the_papers_networks():
+    recording = sl.load("network-2").simulate(3, 300)
+    result = sl.subspaces(recording, splits=0, shuffles=0)
+    means = np.array([recording.activity[recording.stimuli[:, 1] == v, 2].mean(axis=0) for v in sl.circular.ring(16)])
+    variances = np.linalg.eigvalsh(np.cov(means.T))
+    assert result.method == "class means"
+    assert result.dimensionality.sel(position=2) == pytest.approx(variances.sum() ** 2 / np.sum(variances**2), rel=1e-4)
+
+
+def test_the_shuffle_test_keeps_its_level_when_another_item_is_stored():
+    p = [
+        sl.subspaces(planted.neurons(["slot", "none", "none"], 120, 30, seed), splits=0, shuffles=39).p[1:]
+        for seed in range(60)
+    ]
+    assert 0.01 < np.mean(np.array(p) <= 0.1) < 0.18
+
+
+@given(st.integers(0, 10**6), st.booleans())
+def test_order_of_trials_and_neurons_is_irrelevant_and_inputs_are_untouched(seed, repeats):
+    rng = np.random.default_rng(seed)
+    stimuli = planted.sequences(rng, 160, 2, 4, repeats)
+    activity = planted.signal(stimuli, ["slot", "chain"], [1, 2], 4) + rng.normal(size=(160, 4, 12))
+    responses = sl.circular.wrap(stimuli + rng.normal(size=stimuli.shape))
+    results = []
+    for trials, neurons in ((np.arange(80), np.arange(12)), (rng.permutation(80), rng.permutation(12))):
+        arrays = [stimuli, responses, activity[..., neurons]]
+        halves = [[array[rows] for array in arrays] for rows in (trials, trials + 80)]
+        for array in (*halves[0], *halves[1]):
+            array.flags.writeable = False
+        train, test = (sl.Recording(s, planted.events(80, [1, 2], 3), r, a) for s, r, a in halves)
+        geometry, decoding = sl.subspaces(train, splits=1, shuffles=1), sl.cross_decode(train, test, jitter=0)
+        results.append(
+            [
+                sl.behavior(train).order_error,
+                geometry.dimensionality,
+                geometry.trajectory,
+                decoding.error,
+                decoding.transfer,
+            ]
+        )
+    for original, permuted in zip(*results):
+        np.testing.assert_allclose(original, permuted, atol=1e-3)

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+import slotlab as sl
+
+torch = pytest.importorskip("torch")
+TRIALS = sl.SerialRecall().sample(np.random.default_rng(0), 30, length=4)
+INPUTS = torch.from_numpy(TRIALS.inputs)
+
+
+@pytest.mark.parametrize("changes", [{}, {"activation": "tanh", "output": "identity", "alpha": 0.4}])
+def test_a_round_trip(changes):
+    net = sl.load("network-2", noise=0, **changes)
+    module = sl.to_torch(net)
+    np.testing.assert_allclose(module(INPUTS)[0].detach(), net.respond(TRIALS), atol=1e-5)
+    np.testing.assert_allclose(sl.from_torch(module).respond(TRIALS), net.respond(TRIALS), atol=1e-5)
+
+
+@pytest.mark.parametrize(("nonlinearity", "bias"), [("relu", True), ("tanh", True), ("tanh", False)])
+def test_torchs_own_rnn(nonlinearity, bias):
+    torch.manual_seed(0)
+    rnn, readout = torch.nn.RNN(18, 30, nonlinearity=nonlinearity, bias=bias), torch.nn.Linear(30, 17, bias)
+    expected = readout(rnn(INPUTS.transpose(0, 1))[0]).transpose(0, 1).detach()
+    np.testing.assert_allclose(sl.from_torch(rnn, readout).respond(TRIALS), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("module", [torch.nn.GRU(18, 4), torch.nn.RNN(18, 4, num_layers=2)])
+def test_other_modules_are_pointed_to_record(module):
+    with pytest.raises(sl.InputError, match="slotlab.record"):
+        sl.from_torch(module, torch.nn.Linear(4, 17))
+
+
+def test_axes_are_taken_by_name_and_checked():
+    time_first = torch.from_numpy(TRIALS.targets).transpose(0, 1).requires_grad_()
+    recording = sl.record(TRIALS, outputs=time_first, activity=time_first, axes=("time", "trial", "unit"))
+    assert sl.behavior(recording).mean_error.item() < 1e-4
+    assert np.array_equal(recording.activity, TRIALS.targets)
+    with pytest.raises(sl.InputError, match=r"outputs has shape \(8, 30, 17\).*expected \(30, 8, 17\)"):
+        sl.record(TRIALS, outputs=time_first, axes=("trial", "time", "unit"))

@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+import safetensors
+import safetensors.numpy
+
+import slotlab as sl
+from slotlab.training.reference import loss_and_gradients
+
+
+@pytest.fixture(scope="module")
+def net():
+    return sl.train(sl.SerialRecall(delay={"min": 0, "max": 2}), hidden=12, epochs=1, trials_per_epoch=5)
+
+
+@pytest.mark.parametrize(("activation", "output", "alpha"), [("relu", "identity", 1), ("tanh", "scaled-tanh", 0.3)])
+def test_simulation_follows_the_equations(net, activation, output, alpha):
+    net = net.replace(activation=activation, output=output, alpha=alpha, noise=0)
+    recording = net.simulate(4, 3)
+    for inputs, outputs in zip(recording.inputs, recording.outputs):
+        expected = loss_and_gradients(net.weights, net.dynamics, inputs, outputs, outputs, np.zeros((len(inputs), 12)))
+        np.testing.assert_allclose(outputs, expected[1], atol=1e-5)
+
+
+@pytest.mark.parametrize("alpha", [1, 0.2])
+def test_an_unconnected_linear_unit_has_the_stated_noise_at_any_time_step(net, alpha):
+    zeros = {name: 0 * tensor for name, tensor in net.weights.items()}
+    activity = net.replace(**zeros, activation="linear", alpha=alpha).simulate(10, 2000).activity
+    assert activity[:, -1].std() == pytest.approx(0.1, rel=0.02)
+
+
+@pytest.mark.parametrize("init", ["orthogonal", "kaiming"])
+def test_initialisation(init):
+    net = sl.train(sl.SerialRecall(), hidden=100, init=init, epochs=0)
+    for tensor, bound in ((net.w_in, 18**-0.5), (net.b_rec, 18**-0.5), (net.w_out, 0.1), (net.b_out, 0.1)):
+        assert 0.7 * bound < np.abs(tensor).max() <= bound
+    if init == "orthogonal":
+        np.testing.assert_allclose(net.w_rec @ net.w_rec.T, np.eye(100), atol=1e-5)
+    else:
+        assert 0.099 < np.abs(net.w_rec).max() <= 0.1
+
+
+def test_chunks_are_the_same_trials_whatever_their_size(net):
+    simulation = sl.Simulation(net, 3, 50)
+    pieces = np.concatenate([chunk.activity for chunk in simulation.chunks(7)])
+    np.testing.assert_allclose(pieces, simulation.record().activity, atol=1e-5)
+
+
+def test_a_saved_network_comes_back_whole(net, tmp_path):
+    net.save(tmp_path / "ä b.safetensors")
+    loaded = sl.load(tmp_path / "ä b.safetensors")
+    assert (loaded.task, loaded.dynamics, loaded.history.settings) == (net.task, net.dynamics, net.history.settings)
+    assert all(np.array_equal(loaded.weights[name], tensor) for name, tensor in net.weights.items())
+    assert np.array_equal(loaded.history.held_out[9], net.history.held_out[9])
+
+
+@pytest.mark.parametrize("suffix", ["npz", "safetensors"])
+def test_foreign_weights_in_float64(net, tmp_path, suffix):
+    path, weights = tmp_path / f"w.{suffix}", {name: w.astype(float) for name, w in net.weights.items()}
+    np.savez(path, **weights) if suffix == "npz" else safetensors.numpy.save_file(weights, path)
+    loaded = sl.load(path, activation="tanh", output="identity")
+    assert np.array_equal(loaded.w_rec, net.w_rec)
+    assert (loaded.task, loaded.noise) == (sl.SerialRecall(), 0.1)
+    with pytest.raises(sl.InputError, match="Give --output"):
+        sl.load(path, activation="tanh")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"b_out": None}, "no tensor 'b_out'"),
+        ({"w_in": np.ones((18, 12))}, r"w_in has shape \(18, 12\).*transpose"),
+        ({"b_rec": np.full(12, np.nan)}, "b_rec holds NaN"),
+        ({"w_rec": np.array([{"a": 1}])}, "pickle"),
+    ],
+)
+def test_bad_foreign_weights(net, tmp_path, changes, message):
+    np.savez(tmp_path / "w.npz", **{name: w for name, w in (net.weights | changes).items() if w is not None})
+    with pytest.raises(sl.InputError, match=f"w.npz.*{message}"):
+        sl.load(tmp_path / "w.npz", activation="relu", output="identity")
+
+
+def test_truncated_and_future_files(net, tmp_path):
+    path = tmp_path / "w.safetensors"
+    net.save(path)
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(sl.InputError, match="w.safetensors is truncated"):
+        sl.load(path)
+    safetensors.numpy.save_file(net.weights, path, {"format": "slotlab", "format_version": "2"})
+    with pytest.raises(sl.InputError, match="format version 2.*Upgrade"):
+        sl.load(path)
+    with pytest.raises(sl.InputError, match="Did you mean 'network-"):
+        sl.load("network1")
+
+
+def test_exploding_activity_is_named(net):
+    with pytest.raises(sl.InputError, match="grows past"):
+        net.replace(w_rec=1e4 * np.eye(12)).simulate(9, 5)

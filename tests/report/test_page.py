@@ -1,0 +1,86 @@
+import csv
+import re
+import shutil
+from unittest import mock
+from xml.etree import ElementTree
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import planted
+import pytest
+from studies import TINY, run_here, write_study
+
+import slotlab as sl
+from slotlab.report.blocks import Page, listing
+from slotlab.report.page import write_report
+from slotlab.workflows.run import report_study
+
+NAMES = ["<script>alert(1)</script>", "$x^$", "=1+1"]
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("page")
+    variants = "".join(
+        f"[[variants]]\nname = '{name}'\nnetwork.hidden = {size}\n" for name, size in zip(NAMES, (10, 9, 100))
+    )
+    run = run_here(write_study(folder, TINY + variants), folder / "out")
+    with mock.patch("slotlab.report.pages.choose_examples", lambda views: views[:1]):  # to save time
+        report_study(run.path, mock.Mock())
+    return run.path
+
+
+def test_the_page_in_a_browser_and_names_in_figures_and_tables(out):
+    texts = {text.text for text in ElementTree.parse(out / "figures/loss.svg").iter("{http://www.w3.org/2000/svg}text")}
+    assert {f"{name}-seed0" for name in NAMES} <= texts
+    cells = [
+        cell for path in out.rglob("*.csv") for row in csv.reader(path.read_text("utf-8").splitlines()) for cell in row
+    ]
+    assert "'=1+1-seed0" in cells and not any(cell.startswith("=") for cell in cells)
+    assert len({len(list(out.glob(f"figures/*.{suffix}"))) for suffix in ("png", "svg", "csv")}) == 1
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("no chromium on the PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        page, problems, requests = playwright.chromium.launch(executable_path=chromium).new_page(), [], []
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((out / "report.html").as_uri())
+        table, orders = page.locator("table").first, []
+        for _ in range(2):
+            table.get_by_role("button", name="hidden").click()
+            orders.append(table.locator("td:first-child").all_inner_texts())
+        assert orders[0] == orders[1][::-1] == [f"{NAMES[i]}-seed0" for i in (1, 0, 2)]
+        assert page.locator("script").count() == 1
+        assert page.evaluate("document.images.length > 5 && [...document.images].every(i => i.naturalWidth)")
+    assert not problems
+    assert [url for url in requests if not re.match("data:|file:", url)] == []
+
+
+def test_a_new_report_removes_its_own_stale_files_only(tmp_path):
+    table = pd.DataFrame({"a": [1]})
+    write_report(Page("", [], []), {"old.csv": table}, tmp_path)
+    (tmp_path / "mine.csv").touch()
+    write_report(Page("", [], []), {"new.csv": table}, tmp_path)
+    assert sorted(path.name for path in tmp_path.glob("*.csv")) == ["mine.csv", "new.csv"]
+
+
+def test_figures_draw_into_the_callers_axes_and_leave_the_style_alone():
+    before, recording = dict(plt.rcParams), planted.network(["slot", "chain"], 100)
+    figure, (left, right) = plt.subplots(1, 2)
+    result = sl.cross_decode(recording)
+    assert sl.plot.cross_decoding(result, ax=left) is left
+    assert left.images[0].get_array()[1, 0] == result.error.sel(position=1, time=2, item=1)
+    sl.plot.rings(sl.subspaces(recording, splits=1), ax=right)
+    assert all(ax.get_position().x0 > 0.5 for ax in figure.axes if ax.get_title().startswith("item"))
+    plt.close(figure)
+    assert {key for key in before if before[key] != plt.rcParams[key]} <= {"backend"}
+
+
+@pytest.mark.parametrize(
+    ("items", "words"), [([3], "3"), ([1, 2], "1 and 2"), ([2, 3, 4], "2 to 4"), ([1, 3, 4], "1, 3 and 4")]
+)
+def test_listing(items, words):
+    assert listing(items) == words

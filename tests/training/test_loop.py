@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+
+import slotlab as sl
+from slotlab.analysis.settings import AnalysisSettings
+from slotlab.training import compiled, reference
+from slotlab.training.recipe import Recipe, Stream
+
+SMALL = {"hidden": 17, "epochs": 2, "trials_per_epoch": 30}
+
+
+def test_the_reference_gradient_matches_finite_differences():
+    rng = np.random.default_rng(0)
+    net = sl.train(sl.SerialRecall(), hidden=5, activation="tanh", output="scaled-tanh", alpha=0.6, epochs=0)
+    p = {name: tensor.astype(float) for name, tensor in net.weights.items()}
+    trial = (net.dynamics, rng.random((6, 18)), rng.random((6, 17)), rng.random((6, 17)), rng.normal(size=(6, 5)))
+    gradients = reference.loss_and_gradients(p, *trial)[2]
+    for name, tensor in p.items():
+        step = 1e-6 * rng.normal(size=tensor.shape)
+        up, down = (reference.loss_and_gradients(p | {name: tensor + s * step}, *trial)[0] for s in (1, -1))
+        assert up - down == pytest.approx(2 * np.sum(gradients[name] * step), rel=1e-5)
+
+
+def test_a_network_learns_one_item():
+    task = sl.SerialRecall(train_lengths=[1], test_lengths=[])
+    net = sl.train(task, hidden=30, loss="mse", learning_rate=3e-3, epochs=3)
+    assert sl.behavior(net.simulate(1, 200)).mean_error.item() < 0.15
+
+
+def test_the_seed_and_the_settings_decide_everything():
+    first, again, other = (sl.train(sl.SerialRecall(), seed=seed, **SMALL) for seed in (0, 0, 1))
+    assert np.array_equal(first.w_rec, again.w_rec)
+    assert not np.allclose(first.w_rec, other.w_rec, atol=0.01)
+
+
+def test_identity_is_pinned():
+    """A change here gives users' stored networks other names and other random numbers."""
+    assert Recipe.from_table({}).keys() == {
+        "seed": 0, "task.kind": "serial-recall", "task.train_lengths": [1, 2, 3, 4, 6, 7, 8, 9],
+        "task.test_lengths": [5, 10], "task.order": "forward", "task.delay": 0, "task.gap": 0, "task.item_steps": 1,
+        "task.values": 16, "task.repeats": True, "network.hidden": 400, "network.activation": "relu",
+        "network.output": "identity", "network.noise": 0.1, "network.init": "orthogonal", "network.alpha": 1.0,
+        "training.loss": "weighted-mse", "training.learning_rate": 1e-4, "training.epochs": 2000,
+        "training.trials_per_epoch": 1000, "training.batch": 1, "training.clip": 0.0,
+    }  # fmt: skip
+    recipe = Recipe.from_table({"seed": 1, "network": {"hidden": 100}, "training": {"epochs": 5}})
+    assert recipe.canonical() == {"network.hidden": 100, "seed": 1}
+    assert recipe.identity == "5065b3eaa74d218ce6dc2d0b3196b971"
+    assert recipe.stream(Stream.NOISE, 7).generate_state(1)[0] == 4085633461
+    assert Recipe.from_table({"task": {"test_lengths": []}, "network": {"alpha": 1}}).canonical() == {}
+    assert AnalysisSettings().sequences == 10_000
+
+
+def test_a_shipped_network_starts_as_it_did():
+    """The held-out sequences and the first epoch's loss of a stored network come out the same today."""
+    stored = sl.load("network-2").history
+    net = sl.train(sl.SerialRecall(), hidden=100, output="scaled-tanh", loss="mse", epochs=1)
+    assert all(np.array_equal(net.history.held_out[n], stored.held_out[n]) for n in stored.held_out)
+    assert net.history.loss[0] == pytest.approx(stored.loss[0], rel=1e-4)
+
+
+def test_splitting_an_epoch_into_calls_changes_nothing(monkeypatch):
+    whole = sl.train(sl.SerialRecall(), batch=4, **SMALL)
+    monkeypatch.setattr(compiled, "_WORK_PER_CALL", 1)
+    assert np.array_equal(sl.train(sl.SerialRecall(), batch=4, **SMALL).w_rec, whole.w_rec)
+
+
+def test_training_on_keeps_the_settings_and_the_held_out_sequences():
+    start = sl.train(sl.SerialRecall(), activation="tanh", loss="mse", **SMALL)
+    before = start.w_rec.copy()
+    more = sl.train(sl.SerialRecall(), start=start, epochs=1, seed=1)
+    assert (more.activation, more.history.settings["training"]["loss"]) == ("tanh", "mse")
+    assert 0 < np.abs(more.w_rec - before).max() < 30 * 2e-4
+    assert np.array_equal(start.w_rec, before)
+    assert np.array_equal(more.history.held_out[3], start.history.held_out[3])
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_padding_stays_zero(activation):
+    trainers = []
+    net = sl.train(sl.SerialRecall(), activation=activation, on_epoch=trainers.append, **SMALL)
+    layers = trainers[0].learner._net[:4]
+    assert sum(np.count_nonzero(layer.w) for layer in layers) == sum(w.size for w in net.weights.values())
+
+
+def test_the_callers_floating_point_mode_is_left_alone():
+    sl.train(sl.SerialRecall(), **SMALL)
+    assert np.float32(1e-38) * np.float32(0.01) > 0
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_nan_does_not_wake_the_padding(activation):
+    """Padding that counted as neurons would send the kernel past the ends of its arrays."""
+    start = sl.train(sl.SerialRecall(), hidden=3, activation=activation, epochs=0)
+    learner = compiled.CompiledLearner(start, Recipe.from_table({}).training)
+    learner._net.incoming.w[:] = np.nan
+    assert np.isnan(learner.learn(start.task.sample(np.random.default_rng(0), 3), np.ones(2, np.uint32)))
+    assert not learner._trace.h[:, 3:].any() and not learner._trace.slope[:, 3:].any()
+
+
+def test_divergence_is_an_error():
+    with pytest.raises(sl.DivergedError, match="Lower learning_rate"):
+        sl.train(sl.SerialRecall(), learning_rate=1e12, **SMALL)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"hiden": 3}, "Did you mean 'hidden'"),
+        ({"hidden": 2049}, "network.hidden = 2049"),
+        ({"loss": "cross-entropy"}, "no classes"),
+        ({"seed": -1}, "seed = -1"),
+        ({"start": sl.slot_circuit(1), "hidden": 5}, "start has 48 neurons"),
+    ],
+)
+def test_bad_settings(settings, message):
+    with pytest.raises(sl.InputError, match=message):
+        sl.train(sl.SerialRecall(), **settings)
