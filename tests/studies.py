@@ -47,6 +47,9 @@ class Here:
             future.set_exception(error)
         return future
 
+    def close(self):
+        pass
+
     def result(self, future):
         return future.result()
 

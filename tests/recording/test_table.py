@@ -44,6 +44,7 @@ def errors(recordings):
         lambda text: "Trial data, by position; 2026\n\n" + text.upper().replace(",", " , "),
         lambda text: text.replace("10.5", '"10,5"').replace("90,", "90,NA").replace("-", "\N{MINUS SIGN}"),
         lambda text: text.replace("\n", "\r"),
+        lambda text: text.replace("bob", "Bo\u0308b", 1).replace("bob", "b\xf6b"),
         lambda text: text.replace("bob,2", 'bob,"1,000"'),
         lambda text: "\n".join(",".join(line.split(",")[::-1]) for line in text.splitlines()),
     ],

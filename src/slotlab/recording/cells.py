@@ -36,7 +36,8 @@ class Cells:
         else:
             text = self._read(table)
         text = pd.DataFrame({name: _each_distinct(text[name], lambda own: own.str.strip()) for name in text})
-        self.text = text[(text != "").any(axis=1)]
+        filled = text != ""
+        self.text = text.loc[filled.any(axis=1), filled.any() | text.columns.isin(self._required)]
         if self.text.empty:
             raise InputError("it has no rows of data. Give a row for each item of each trial.")
 
@@ -64,13 +65,13 @@ class Cells:
         return values
 
     def labels(self, name: str) -> np.ndarray:
-        """A column of names: numbers if all are, so that 2 sorts before 10, and else text."""
+        """A column of names: numbers if all are, so that 2 sorts before 10, and else text in lower case."""
         self.refuse(self.text[name] == "", name, "Fill it in on every row.")
         self._ungroup(name)
         values = self._parse(self.text[name])
         if (np.abs(values) < 2**53).all() and not (values % 1).any():
             return values.astype(np.int64)
-        return self.text[name].to_numpy(str)
+        return _each_distinct(self.text[name], lambda own: own.str.normalize("NFC").str.casefold()).to_numpy(str)
 
     def _ungroup(self, name: str) -> None:
         """Among plain whole numbers, 1,000 or 1.000 is a thousand."""

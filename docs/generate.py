@@ -1,0 +1,101 @@
+"""Rewrite the scorecard in replication.md and the manual's pictures, from results/ and the shipped networks.
+
+Run `slotlab report` on each folder of results/ first, and `slotlab rules -o results/rules`.
+"""
+
+import contextlib
+import re
+import shutil
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pandas as pd
+
+import slotlab as sl
+from slotlab.analysis.settings import AnalysisSettings
+from slotlab.claims.circuit import circuit_errors
+from slotlab.claims.claim import Evidence
+from slotlab.claims.scorecard import scorecard
+
+DOCS = Path(__file__).parent
+RESULTS = DOCS.parent / "results"
+GENERATED = re.compile(r"(?<=<!-- generated -->\n).*(?=<!-- end -->)", re.DOTALL)
+COPIED = {
+    "paper": ("error-by-length", "types", "slots-and-skips", "motifs"),
+    "rules": ("learning-speeds",),
+}
+
+
+def _table(rows: pd.DataFrame) -> str:
+    lines = [list(rows), ["---"] * rows.shape[1], *rows.to_numpy().tolist()]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def scorecard_text() -> str:
+    """What the committed results say, as Markdown."""
+    views, runs = [], []
+    for name in ("paper", "kaiming", "learning-rates"):
+        run = sl.open_run(RESULTS / name)
+        findings = run.all_results()
+        views += [view for own in findings for view in own.views()]
+        seeds = Counter(own.settings["seed"] for own in findings)
+        cells = len(run.names) // len(run.study.sweep["seed"])
+        processors = sorted({processor for own in findings for processor in own.seconds})
+        hours = sum(sum(own.seconds.values()) for own in findings) / 3600
+        whole = sum(count == cells for count in seeds.values())
+        runs.append((f"`{name}`", f"{len(findings)} of {len(run.names)}", whole, ", ".join(processors), f"{hours:.1f}"))
+
+    shares = pd.read_csv(RESULTS / "rules/rules-positive.csv").set_index(["agent", "cells", "episodes"]).to_xarray()
+    rules = shares.expand_dims(outcome=["positive"]).assign_attrs(runs=100)
+    card = scorecard(Evidence(views, rules, circuit_errors()))
+    counts = card.verdict.value_counts()
+    summary = ", ".join(f"{verdict}: {counts.get(verdict, 0)}" for verdict in ("replicated", "differs", "not tested"))
+    shown = {
+        "Claim": card.claim + " (" + card.section + ")",
+        "Paper": card.paper,
+        "slotlab": card.ours,
+        "Verdict": "**" + card.verdict + "**",
+        "Criterion": card.criterion,
+    }
+    header = ["Study", "Networks finished", "Seeds finished in every cell", "Processor", "Hours of workers' wall time"]
+    return (
+        f"\nOf {len(card)} claims, "
+        f"{summary}.\n\n{_table(pd.DataFrame(shown))}\n{_table(pd.DataFrame(runs, columns=header))}\n"
+    )
+
+
+def draw_pictures() -> None:
+    def save(ax: plt.Axes, name: str) -> None:
+        ax.figure.savefig(DOCS / f"images/{name}.png", dpi=130, metadata={"Software": None})
+
+    for folder, names in COPIED.items():
+        for name in names:
+            shutil.copy(RESULTS / folder / f"figures/{name}.png", DOCS / "images")
+    first, second = sl.load("network-1"), sl.load("network-2")
+    for names, picture in ((("network-1", "network-2"), "serial-positions"), (("network-2", "beyond"), "beyond")):
+        for name, ax in zip(names, plt.subplots(1, 2, figsize=(9, 3), layout="constrained")[1]):
+            net = sl.load(name, task=sl.SerialRecall())
+            sl.plot.serial_position(sl.dissect(net, AnalysisSettings(sequences=1000))["behavior"], ax=ax).set_title(
+                name
+            )
+        save(ax, picture)
+    save(sl.plot.cross_decoding(sl.cross_decode(second.simulate(9, 2000))), "cross-decoding")
+    groups = sl.trace_populations(first, first.simulate(9, 2000))
+    save(sl.plot.wiring(sl.measure_connections(first, groups)), "wiring")
+
+    example: dict[str, object] = {}
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        exec(
+            "".join(re.findall(r"```python\n(.*?)```", (DOCS / "how-to/data.md").read_text("utf-8"), re.DOTALL)),
+            example,
+        )
+        save(sl.plot.verdicts(example["decoding"]), "verdicts")
+
+
+if __name__ == "__main__":
+    shutil.copy(RESULTS / "rules/figures/rules-positive.csv", RESULTS / "rules")
+    page, text = DOCS / "replication.md", scorecard_text()
+    page.write_text(GENERATED.sub(lambda _: text, page.read_text("utf-8")), "utf-8")
+    draw_pictures()

@@ -1,0 +1,103 @@
+"""The manual's examples run, and what it says of commands, keys and results is true."""
+
+import json
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+from unittest import mock
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import pytest
+import typer
+from studies import Here
+from typer.testing import CliRunner
+
+import slotlab as sl
+from slotlab.analysis.tables import all_tables
+from slotlab.cli.commands import app
+from slotlab.report.page import to_csv
+from slotlab.study.spec import PRESETS, Member
+from slotlab.workflows.run import report_study
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+FENCE = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.DOTALL | re.MULTILINE)
+SMALL = {
+    "run": "--set training.epochs=1 --set training.trials_per_epoch=4 --set analysis.sequences=4 "
+    "--set network.hidden=4 --set network.activation=relu --set network.output=identity",
+    "analyze": "--set analysis.sequences=50",
+    "rules": "--runs 1",
+}
+
+
+def text(name):
+    return (ROOT / name).read_text("utf-8")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if FENCE.search(page.read_text("utf-8"))], ids=lambda p: p.stem
+)
+def test_examples_run(page, tmp_path, monkeypatch):
+    """Commands run on tiny settings, in this process, and skip the drawing that other tests cover."""
+    if "torch" in page.read_text("utf-8"):
+        pytest.importorskip("torch")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("slotlab.report.page._render", lambda _: (b"", b"", 1))
+    monkeypatch.setattr("slotlab.workflows.run.LocalWorkers", lambda _: Here())
+    names = {}
+    for language, title, body in FENCE.findall(page.read_text("utf-8")):
+        included = re.fullmatch(r'--8<-- "(.+)"\n', body)  # from examples/, which has tests of its own
+        if title:
+            Path(title).write_text(text(included[1]) if included else body, "utf-8")
+        elif language == "python" and not included:
+            exec(body, names)
+        for line in body.replace("$SLURM_ARRAY_TASK_ID", "1").replace("$SLURM_CPUS_PER_TASK", "1").splitlines():
+            if language == "sh" and line.startswith("slotlab ") and "--scheduler" not in line:
+                words = shlex.split(line, comments=True)[1:]
+                result = CliRunner().invoke(app, words + SMALL.get(words[0], "").split(), catch_exceptions=False)
+                assert result.exit_code == 0, f"{line}\n{result.stderr}"
+    plt.close("all")
+
+
+def test_the_reference_has_every_key_option_and_preset():
+    reference = text("docs/reference.md")
+    for key, default in Member.from_keys("", {}).keys().items():
+        assert f"| `{key}` | `{json.dumps(default)}` |" in reference
+    for name, command in typer.main.get_command(app).commands.items():
+        assert f"`slotlab {name} " in reference
+        assert all(f"`{option}" in reference for own in command.params for option in own.opts if option[0] == "-")
+    assert all(f"| `{preset.stem}` |" in reference for preset in PRESETS.iterdir())
+
+
+def test_the_api_page_has_every_public_name():
+    assert set(re.findall(r"::: slotlab\S*\.(\w+)", text("docs/api.md"))) >= set(dir(sl)) - {"circular"}
+
+
+def test_the_scorecard_is_what_the_committed_results_give():
+    generate = runpy.run_path(str(ROOT / "docs/generate.py"))
+    assert generate["GENERATED"].search(text("docs/replication.md"))[0] == generate["scorecard_text"]()
+
+
+def test_the_committed_tables_are_what_the_results_give():
+    for name, table in all_tables(sl.open_run(ROOT / "results/paper").all_results()).items():
+        assert to_csv(table) == text(f"results/paper/{name}"), name
+    shares = [pd.read_csv(ROOT / "results/rules" / name) for name in ("rules.csv", "rules-positive.csv")]
+    assert shares[0].positive.equals(shares[1]["share"])
+
+
+def test_the_table_of_figures_names_real_functions():
+    named = set(re.findall(r"`plot\.(\w+)`", text("docs/replication.md")))
+    assert len(named) > 20 and named <= set(sl.plot.__all__)
+
+
+@pytest.mark.slow
+def test_the_report_is_redrawn_from_what_is_committed(tmp_path):
+    shutil.copytree(ROOT / "results/paper/analysis", tmp_path / "analysis")
+    shutil.copy(ROOT / "results/paper/study.toml", tmp_path)
+    page = report_study(tmp_path, mock.Mock()).read_text("utf-8")
+    assert all(f"Answers Fig. S{number}." in page for number in (2, 3, 5, 7, 8, 10, 11, 12, 13, 14, 16))
+    assert "replicated" in page

@@ -1,0 +1,38 @@
+import runpy
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import slotlab as sl
+from slotlab.study.spec import read_study
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def test_delayed_response(capsys):
+    runpy.run_path(str(EXAMPLES / "delayed_response.py"), run_name="__main__")
+    assert float(capsys.readouterr().out.split()[-1]) > 0.9
+    assert len((EXAMPLES / "delayed_response.py").read_text().splitlines()) < 25
+
+
+@pytest.mark.slow
+def test_a_gru_gets_its_report(tmp_path, monkeypatch):
+    pytest.importorskip("torch").set_num_threads(1)
+    monkeypatch.setattr(sys, "argv", ["gru.py", str(tmp_path)])
+    runpy.run_path(str(EXAMPLES / "gru.py"))
+    assert pd.read_csv(tmp_path / "serial_position.csv").query("length <= 3").error.max() < 0.3
+    assert "none" not in pd.read_csv(tmp_path / "positions.csv").code.tolist()
+    assert (tmp_path / "report.html").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["backward", "cued"])
+def test_backward_and_cued_recall(name):
+    (recipe,) = (m.recipe for m in read_study(EXAMPLES / "orders.toml").members if m.name.startswith(name))
+    trainer = sl.Trainer(recipe)
+    trainer.run()
+    for cue in ("forward", "backward") if name == "cued" else (None,):
+        result = sl.behavior(trainer.network().simulate(length, 300, cue=cue) for length in recipe.task.train_lengths)
+        assert result.mean_error.max() < 0.15
