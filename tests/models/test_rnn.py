@@ -39,6 +39,12 @@ def test_initialisation(init):
         assert 0.099 < np.abs(net.w_rec).max() <= 0.1
 
 
+def test_setting_the_noise_takes_effect():
+    net = sl.load("network-2")
+    net.noise = 0
+    assert len(np.unique(net.simulate(1, 200).activity.round(3), axis=0)) == 16
+
+
 def test_chunks_are_the_same_trials_whatever_their_size(net):
     simulation = sl.Simulation(net, 3, 50)
     pieces = np.concatenate([chunk.activity for chunk in simulation.chunks(7)])

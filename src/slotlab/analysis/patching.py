@@ -81,11 +81,12 @@ def _damage(
         if not (neurons.size and neurons.dtype.kind in "iu" and neurons.min() >= 0 and neurons.max() < net.hidden):
             raise InputError(f"neurons must be a list of whole numbers from 0 to {net.hidden - 1}.")
 
-    p, damage = net.weights, np.zeros((len(groups), len(steps), own.stimuli.shape[1]))
+    p, dynamics = net.weights, net.dynamics
+    damage = np.zeros((len(groups), len(steps), own.stimuli.shape[1]))
     for (rows, _, drive), donor in zip(own.drives(), other.chunks(own.chunk_size)):
         assert donor.activity is not None
         activity, stimuli, events = drive.copy(), own.stimuli[rows], own.events[rows]
-        outputs = evolve(p, net.dynamics, activity)
+        outputs = evolve(p, dynamics, activity)
         before = circular.error(read_out(outputs, events), stimuli)
         for g, s in np.ndindex(damage.shape[:2]):
             t = steps[s] - 1
@@ -95,9 +96,9 @@ def _damage(
             touched = np.flatnonzero((state != activity[:, t]).any(axis=1))
             if len(touched):
                 changed = outputs[touched]
-                changed[:, t] = emit(p, net.dynamics, state[touched])
+                changed[:, t] = emit(p, dynamics, state[touched])
                 if t + 1 < drive.shape[1]:
-                    changed[:, t + 1 :] = evolve(p, net.dynamics, drive[touched, t + 1 :], state[touched])
+                    changed[:, t + 1 :] = evolve(p, dynamics, drive[touched, t + 1 :], state[touched])
                 after = circular.error(read_out(changed, events[touched]), stimuli[touched])
                 damage[g, s] += (after - before[touched]).sum(axis=0)
     coords = {"time": list(steps), "item": np.arange(1, damage.shape[2] + 1)}

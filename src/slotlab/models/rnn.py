@@ -77,11 +77,14 @@ class RNN:
         for name, tensor in zip(TENSORS, (w_rec, w_in, b_rec, w_out, b_out)):
             setattr(self, name, _checked(name, tensor))
         _check_shapes(self.weights)
-        self.dynamics = Dynamics(activation=activation, output=output, noise=noise, alpha=alpha)  # type: ignore[arg-type]
-        self.activation, self.output = self.dynamics.activation, self.dynamics.output
-        self.noise, self.alpha = self.dynamics.noise, self.dynamics.alpha
+        self.activation, self.output, self.noise, self.alpha = activation, output, noise, alpha
+        vars(self).update(self.dynamics.as_table())  # checked, and in their usual spelling
         self.task: Task = SerialRecall() if task is None else as_task(task)
         self.history = history
+
+    @property
+    def dynamics(self) -> Dynamics:
+        return Dynamics(**{key: getattr(self, key) for key in Dynamics.model_fields})
 
     @property
     def weights(self) -> dict[str, np.ndarray]:

@@ -17,7 +17,7 @@ _COLUMNS = 5
 
 def _size(result: xr.Dataset) -> tuple[float, float]:
     count = result.position.size
-    return 1.0 + 1.7 * min(count, _COLUMNS), 0.2 + 1.9 * -(-count // _COLUMNS)
+    return 1.0 + 1.7 * min(count, _COLUMNS), 0.6 + 1.9 * -(-count // _COLUMNS)
 
 
 def _planes(result: xr.Dataset, ax: Axes) -> list[tuple[Axes, xr.Dataset]]:

@@ -84,13 +84,16 @@ def error_by_length(
             panel.axvspan(length - 0.3, length + 0.3, color="0.92", zorder=0)
         baseline = circular.CHANCE if metric == "mean_error" else first.attrs.get(f"silent_{metric}", np.nan)
         panel.axhline(baseline, color=GRAY, linestyle="--", linewidth=0.8)
-        counts = {label: sum(label == other for _, other in own) for label in colors if label}
-        if counts:
-            names = [literal(label) + f" ({n})" * (len(results) > len(counts)) for label, n in counts.items()]
-            handles = [Line2D([], [], color=colors[label]) for label in counts]
-            panel.legend(handles, names, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0)
         panel.set_xlabel("sequence length")
-        panel.set_title(", ".join(filter(None, [_TYPES[kind], note])), pad=6 + 13 * ((len(counts) + 1) // 2))
+        is_population = len(results) > len(colors)
+        counts = {label: sum(label == other for _, other in own) for label in colors if label}
+        names = {label: literal(label) + f" ({n})" * is_population for label, n in counts.items() if n or is_population}
+        columns = 2 if sum(map(len, names.values())) < 36 else 1
+        if names:
+            handles = [Line2D([], [], color=colors[label]) for label in names]
+            place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
+            panel.legend(handles, names.values(), ncols=columns, **place)
+        panel.set_title(", ".join(filter(None, [_TYPES[kind], note])), pad=6 + 13 * -(-len(names) // columns))
         whole_ticks(panel.xaxis)
     for panel in grid:
         panel.set_ylim(0, None)

@@ -51,5 +51,5 @@ def data_page(data: Findings, network: Findings | None = None) -> Page:
 def claims_section(evidence: Evidence) -> Section:
     card = scorecard(evidence)
     tested = card[card.verdict != "not tested"]
-    caption = f"The {len(tested)} of the papers' {len(card)} claims that these results can test."
+    caption = f"These results can test {len(tested)} of the papers' {len(card)} claims."
     return Section("The papers' claims", [] if tested.empty else [Table(caption, tested)])

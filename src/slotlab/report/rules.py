@@ -102,7 +102,7 @@ def _joined(result: xr.Dataset, gradient: xr.Dataset, recall: Mapping[int, xr.Da
     curves["RNN, 100 neurons"] = gradient
     speed = (
         f"One-shot memory against gradient descent (Adam at {gradient.learning_rate:g}, a "
-        "step an episode). The RNN always "
+        "step an episode, tested after each block). The RNN always "
         "answers, so it starts at chance (dashes); an agent that predicts nothing is not right."
     )
     labels = [f"{cells} cells" for cells in recall]
