@@ -30,7 +30,10 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
 
 
 def run_slotlab(*arguments: object) -> tuple[float, float]:
-    """The seconds of a command, and the peak memory in MB of its largest process. Linux and macOS only."""
+    """The seconds of a command, and the peak memory in MB of its largest process. Linux and macOS only.
+
+    On Linux a child's peak starts at its parent's, so small figures are upper bounds.
+    """
     started = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-m", "slotlab", *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)

@@ -3,7 +3,7 @@
 python benchmarks/scale.py [long] [cores] [overhead] [many] [analysis] [data] [rules]
 """
 
-import resource
+import pickle
 import sys
 import tempfile
 import time
@@ -153,7 +153,7 @@ def rules(folder: Path) -> None:
     rows = []
     for strategy in ("paper", "refuting"):
         for cells, episodes in ((100, 100_000), (500, 10_000), (5000, 10_000)):
-            agent, right, peaks, started = (
+            agent, right, sizes, started = (
                 sl.RuleAgent(cells=cells, strategy=strategy),
                 np.zeros(episodes, bool),
                 [],
@@ -162,11 +162,13 @@ def rules(folder: Path) -> None:
             for i, episode in enumerate(sl.MatchToSample().episodes(episodes, seed=0)):
                 right[i] = agent.play(episode) > 0
                 if i in (2000, episodes - 1):
-                    peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+                    sizes.append(len(pickle.dumps(agent)) / 1e3)
             micro = (time.perf_counter() - started) / episodes * 1e6
             accuracy = f"{right[1000:5000].mean():.2f}, {right[-4000:].mean():.2f}"
-            rows.append([strategy, cells, f"{episodes:,}", f"{micro:.0f}", accuracy, f"{peaks[1] / peaks[0] - 1:.1%}"])
-    print_table(["agent", "cells", "episodes", "µs an episode", "right, early and late", "growth of memory"], rows)
+            rows.append([strategy, cells, f"{episodes:,}", f"{micro:.0f}", accuracy, f"{sizes[0]:.0f}, {sizes[1]:.0f}"])
+    print_table(
+        ["agent", "cells", "episodes", "µs an episode", "right, early and late", "kB of state, early and late"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,11 +27,11 @@ def behavior(samples: Sample | Iterable[Sample]) -> xr.Dataset:
         `subject_error` and its standard error `sem`. With raw outputs, also the response period's `mse`
         and `weighted_mse`.
     """
-    listed = [samples] if hasattr(samples, "chunks") else list(samples)
-    lengths = [sample.stimuli.shape[1] for sample in listed]  # type: ignore[union-attr]
+    each: Any = [samples] if hasattr(samples, "chunks") else samples
+    parts = [_one_length(sample) for sample in each]  # one at a time: a generator's samples are never all held
+    lengths = [part.position.size for part in parts]
     if not lengths or len(set(lengths)) < len(lengths):
         raise InputError(f"behavior() got recordings of lengths {lengths}. Give one recording for each length.")
-    parts = [_one_length(sample) for sample in listed]  # type: ignore[arg-type]
     result = xr.concat(parts, pd.Index(lengths, name="length"), join="outer", data_vars="all").sortby("length")
     result["n"] = result.n.fillna(0).astype(int)
     if "subject_error" in result:

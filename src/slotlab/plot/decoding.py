@@ -87,5 +87,7 @@ def verdicts(result: xr.Dataset, *, ax: Axes) -> None:
     ]
     ax.set_xticks(result.position, labels)
     ax.axhline(0, color="black", linewidth=0.6)
-    ax.set(xlabel="decoder of position", ylabel="correlation", ylim=(min(-0.1, float(result.transfer.min()) - 0.1), 1.05))
+    ax.set(
+        xlabel="decoder of position", ylabel="correlation", ylim=(min(-0.1, float(result.transfer.min()) - 0.1), 1.05)
+    )
     outside_legend(ax)
