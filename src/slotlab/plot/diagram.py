@@ -63,7 +63,7 @@ def wiring(measured: pd.DataFrame, *, ax: Axes) -> None:
         if source == target:
             start, end, bend, ends = start + np.array([-0.09, -0.16]), end + np.array([0.09, -0.16]), -1.1, {}
         elif (kind == "inhibitory" and start[1] == end[1]) or (source == "input" and kind == "inhibitory"):
-            bend = -0.28 if source != "input" else -0.42
+            bend = -0.28 if source != "input" else -0.56
         ax.add_patch(
             FancyArrowPatch(
                 tuple(start),

@@ -1,6 +1,7 @@
 """The task, and errors of recall."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -91,7 +92,7 @@ def error_by_length(
         columns = 2 if sum(map(len, names.values())) < 36 else 1
         if names:
             handles = [Line2D([], [], color=colors[label]) for label in names]
-            place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
+            place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
             panel.legend(handles, names.values(), ncols=columns, **place)
         panel.set_title(", ".join(filter(None, [_TYPES[kind], note])), pad=6 + 13 * -(-len(names) // columns))
         whole_ticks(panel.xaxis)
