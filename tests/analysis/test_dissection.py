@@ -22,7 +22,7 @@ def test_network_1_has_slots_and_a_circuit_that_patching_confirms():
     for (position, role), rows in groups.groupby(["position", "role"]):
         step = {"sensory": position, "slot": 7, "readout": 9 + position}[role]
         damage = sl.patch(net, rows.neuron, step, trials=100)
-        assert damage.sel(item=position) > 0.8
+        assert damage.sel(item=position) > 0.5  # the scorecard's criterion
         assert damage.sel(item=[i for i in range(1, 5) if i != position]).max() < 0.1
         assert abs(sl.patch(net, rows.neuron, 16, trials=30).sel(item=position)) < 0.01
 

@@ -166,6 +166,12 @@ def test_neurons_from_table_to_verdict_a_chunk_at_a_time(tmp_path, monkeypatch):
     assert peak < truth.activity.nbytes / 2
 
 
+def test_activity_needs_numbered_trials():
+    truth = planted.neurons(["slot"] * 3, 4, 5)
+    with pytest.raises(sl.InputError, match="row 1 has trial = 't1'"):
+        sl.read_trials(as_table(truth).assign(trial=lambda table: "t" + table.trial.astype(str)), truth.activity)
+
+
 @pytest.mark.parametrize(
     ("cell", "value", "message"),
     [

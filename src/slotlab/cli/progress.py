@@ -52,7 +52,7 @@ class Display:
             self._bars.remove_task(self._rows.pop(member.name))
         self.say(f"[{self._finished}/{len(self._epochs)}] {member.name}: {outcome}")
         if self._finished == len(self._epochs):
-            self._bars.update(self._total, total=1, completed=1, note="writing the report")
+            self._bars.update(self._total, total=1, completed=1, note="finishing")
 
     def say(self, message: str) -> None:
         self._bars.console.print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)

@@ -149,6 +149,7 @@ def _timing(trials: _Trials, neurons: LazyActivity) -> tuple[np.ndarray, np.ndar
             f"it has {len(trials.lengths)} trials, but the activity has {count}: its shape is {neurons.shape}. "
             "Give activity (trial, time, neuron) for exactly the table's trials."
         )
+    cells.whole_numbers("trial")  # names such as t2 and t10 could be sorted in more than one way
     onset, given = cells.whole_numbers("onset"), cells.whole_numbers("go", blanks=True)
     go = pd.Series(given).groupby(trials.of_row).transform("first").to_numpy()
     cells.refuse(np.isnan(go), "go", "Give the bin of the go cue in at least one row of each trial.")
