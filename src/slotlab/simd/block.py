@@ -142,7 +142,7 @@ def take_lowest(_: Any, mask: Any) -> Any:
 
 
 def _rough_inverse_sqrt(builder: Any, a: Any) -> Any:
-    if LANES == 16:
+    if X86 and LANES == 16:
         return call(builder, "llvm.x86.avx512.rsqrt14.ps.512", F32, a, a, ir.IntType(16)(-1))
     if X86:
         return call(builder, "llvm.x86.avx.rsqrt.ps.256" if LANES == 8 else "llvm.x86.sse.rsqrt.ps", F32, a)
