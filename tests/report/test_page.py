@@ -1,6 +1,7 @@
 import csv
 import re
 import shutil
+from pathlib import Path
 from unittest import mock
 from xml.etree import ElementTree
 
@@ -11,8 +12,9 @@ import pytest
 from studies import TINY, run_here, write_study
 
 import slotlab as sl
-from slotlab.report.blocks import Page, listing
+from slotlab.report.blocks import Page, Section, listing
 from slotlab.report.page import write_report
+from slotlab.report.population import population_section
 from slotlab.workflows.run import report_study
 
 NAMES = ["<script>alert(1)</script>", "$x^$", "=1+1"]
@@ -84,3 +86,16 @@ def test_figures_draw_into_the_callers_axes_and_leave_the_style_alone():
 )
 def test_listing(items, words):
     assert listing(items) == words
+
+
+def test_a_panel_for_each_learning_rate_and_type(tmp_path):
+    """On the committed networks, relabelled as if each seed had had a rate of its own."""
+    findings = sl.open_run(Path(__file__).parents[2] / "results/paper").all_results()
+    views = [own.views()[0] for own in findings if own.settings["seed"] < 2]
+    views = [
+        v._replace(settings=v.settings | {"training.learning_rate": 10.0 ** (-3 - v.settings["seed"])}) for v in views
+    ]
+    (block,) = (block for block in population_section(views).blocks if block.name == "learning-rates")
+    write_report(Page("", [], [Section("", [block])]), {}, tmp_path)
+    drawn = (tmp_path / "figures/learning-rates.svg").read_text("utf-8")
+    assert all(f"type {kind}, learning rate {rate}<" in drawn for kind in "12" for rate in (0.001, 0.0001))
