@@ -9,6 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import pytest
 import typer
@@ -19,7 +20,7 @@ import slotlab as sl
 from slotlab.analysis.tables import all_tables
 from slotlab.cli.commands import app
 from slotlab.report.page import to_csv
-from slotlab.study.spec import PRESETS, Member
+from slotlab.study.spec import PRESETS, Member, read_study
 from slotlab.workflows.run import report_study
 
 ROOT = Path(__file__).parents[1]
@@ -82,9 +83,19 @@ def test_the_scorecard_is_what_the_committed_results_give():
     assert generate["GENERATED"].search(text("docs/replication.md"))[0] == generate["scorecard_text"]()
 
 
-def test_the_committed_tables_are_what_the_results_give():
-    for name, table in all_tables(sl.open_run(ROOT / "results/paper").all_results()).items():
-        assert to_csv(table) == text(f"results/paper/{name}"), name
+@pytest.mark.parametrize("study", sorted(path.parent.name for path in ROOT.glob("results/*/analysis")))
+def test_the_committed_tables_are_what_the_results_give(study):
+    for name, table in all_tables(sl.open_run(ROOT / "results" / study).all_results()).items():
+        assert to_csv(table) == text(f"results/{study}/{name}"), name
+
+
+def test_the_committed_paper_study_is_the_preset_and_is_whole():
+    run = sl.open_run(ROOT / "results/paper")
+    assert [member.keys() for member in run.study.members] == [member.keys() for member in read_study("paper").members]
+    assert [own.views()[0].parts["learning"].loss.size for own in run.all_results()] == [2000] * 72
+
+
+def test_the_two_tables_of_the_rule_agents_agree():
     shares = [pd.read_csv(ROOT / "results/rules" / name) for name in ("rules.csv", "rules-positive.csv")]
     assert shares[0].positive.equals(shares[1]["share"])
 
@@ -101,3 +112,13 @@ def test_the_report_is_redrawn_from_what_is_committed(tmp_path):
     page = report_study(tmp_path, mock.Mock()).read_text("utf-8")
     assert all(f"Answers Fig. S{number}." in page for number in (2, 3, 5, 7, 8, 10, 11, 12, 13, 14, 16))
     assert "replicated" in page
+
+
+def test_the_plain_numpy_recheck_agrees_with_the_analyses():
+    plain, net = runpy.run_path(str(ROOT / "docs/recheck_skips.py")), sl.load("network-2")
+    rng = np.random.default_rng(0)
+    ours = sl.cross_decode(net.simulate(9, 10_000, seed=1), net.simulate(9, 2000, seed=2), tune_ridge=False)
+    # The decoders' own sampling error moves a score by several hundredths.
+    assert plain["slot_scores"](net, 10_000, rng, ridge=True) == pytest.approx(ours.slot_score[:8].values, abs=0.15)
+    errors = sl.behavior(net.simulate(10, 4000, seed=3)).order_error.sel(length=10).values
+    assert plain["skip_margins"](net, 4000, rng) == pytest.approx(np.diag(errors)[:9] - np.diag(errors, 1), abs=0.1)
