@@ -24,6 +24,7 @@ RESULTS = DOCS.parent / "results"
 GENERATED = re.compile(r"(?<=<!-- generated -->\n).*(?=<!-- end -->)", re.DOTALL)
 COPIED = {
     "paper": ("error-by-length", "types", "slots-and-skips", "motifs"),
+    "learning-rates": ("learning-rates",),
     "rules": ("learning-speeds",),
 }
 
