@@ -89,13 +89,11 @@ def test_listing(items, words):
 
 
 def test_a_panel_for_each_learning_rate_and_type(tmp_path):
-    """On the committed networks, relabelled as if each seed had had a rate of its own."""
-    findings = sl.open_run(Path(__file__).parents[2] / "results/paper").all_results()
-    views = [own.views()[0] for own in findings if own.settings["seed"] < 2]
-    views = [
-        v._replace(settings=v.settings | {"training.learning_rate": 10.0 ** (-3 - v.settings["seed"])}) for v in views
-    ]
+    """Only at 1e-3 did some networks learn nothing, yet every rate gets that column."""
+    findings = sl.open_run(Path(__file__).parents[2] / "results/learning-rates").all_results()
+    views = [own.views()[0] for own in findings]
     (block,) = (block for block in population_section(views).blocks if block.name == "learning-rates")
     write_report(Page("", [], [Section("", [block])]), {}, tmp_path)
     drawn = (tmp_path / "figures/learning-rates.svg").read_text("utf-8")
-    assert all(f"type {kind}, learning rate {rate}<" in drawn for kind in "12" for rate in (0.001, 0.0001))
+    assert all(drawn.count(f">learning rate {rate}<") == 1 for rate in (1e-3, 1e-5, 1e-6))
+    assert all(drawn.count(f">{title}<") == 3 for title in ("type 1", "type 2", "learned nothing"))

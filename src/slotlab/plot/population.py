@@ -74,8 +74,9 @@ def skip_examples(examples: Mapping[str, Mapping[str, xr.Dataset]], *, ax: Axes)
 @figure(lambda groups: (7, 2.7 * len(groups)))
 def learning_rates(groups: Mapping[float, tuple[Sequence[xr.Dataset], Sequence[str]]], *, ax: Axes) -> None:
     """`error_by_length` for each learning rate, given as its results and their labels (Fig. S4)."""
+    types = {result.attrs.get("type", "") for results, _ in groups.values() for result in results}
     for panel, (rate, (results, labels)) in zip(panels(ax, len(groups), 1)[:, 0], groups.items()):
-        error_by_length(results, labels, note=f"learning rate {rate:g}", ax=panel)
+        error_by_length(results, labels, note=f"learning rate {rate:g}", types=types, ax=panel)
 
 
 @figure((6, 2.9))

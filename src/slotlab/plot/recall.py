@@ -1,6 +1,6 @@
 """The task, and errors of recall."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,20 +67,24 @@ def error_by_length(
     *,
     metric: str = "mean_error",
     note: str = "",
+    types: Collection[str] = (),
     ax: Axes,
 ) -> None:
-    """A line for each `behavior` result, a panel for each type, a colour for each label (Figs. 3a-b, S3, S16)."""
+    """A line for each `behavior` result, a panel for each type, a colour for each label (Figs. 3a-b, S3, S16).
+
+    `note` goes above the y label. The `types` get a panel even if no result is of them.
+    """
     results = [results] if isinstance(results, xr.Dataset) else results
     labels = labels or [""] * len(results)
     colors = {label: PALETTE[i % len(PALETTE)] for i, label in enumerate(sorted(set(labels)))}
-    types = [kind for kind in _TYPES if any(result.attrs.get("type", "") == kind for result in results)]
+    types = [kind for kind in _TYPES if kind in {*types, *(result.attrs.get("type", "") for result in results)}]
     grid = panels(ax, 1, len(types), sharey=metric == "mean_error")[0] if len(types) > 1 else [ax]
     for panel, kind in zip(grid, types):
         own = [(result, label) for result, label in zip(results, labels) if result.attrs.get("type", "") == kind]
         for result, label in own:
             few = len(own) < 5
             panel.plot(result.length, result[metric], color=colors[label], marker="o" * few, alpha=1 if few else 0.55)
-        first = own[0][0]
+        first = own[0][0] if own else results[0]
         for length in first.length[~first.trained].values if "trained" in first.coords else ():
             panel.axvspan(length - 0.3, length + 0.3, color="0.92", zorder=0)
         baseline = circular.CHANCE if metric == "mean_error" else first.attrs.get(f"silent_{metric}", np.nan)
@@ -89,16 +93,18 @@ def error_by_length(
         is_population = len(results) > len(colors)
         counts = {label: sum(label == other for _, other in own) for label in colors if label}
         names = {label: literal(label) + f" ({n})" * is_population for label, n in counts.items() if n or is_population}
-        columns = 2 if sum(map(len, names.values())) < 36 else 1
+        columns = 2 if len(types) < 3 and sum(map(len, names.values())) < 36 else 1
         if names:
             handles = [Line2D([], [], color=colors[label]) for label in names]
             place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
             panel.legend(handles, names.values(), ncols=columns, **place)
-        panel.set_title(", ".join(filter(None, [_TYPES[kind], note])), pad=6 + 13 * -(-len(names) // columns))
+        panel.set_title(_TYPES[kind], pad=6 + 13 * -(-len(names) // columns))
+        if not own:
+            panel.set_xlim(first.length.values[0] - 0.5, first.length.values[-1] + 0.75)
         whole_ticks(panel.xaxis)
     for panel in grid:
         panel.set_ylim(0, None)
-    grid[0].set_ylabel(_METRICS[metric])
+    grid[0].set_ylabel(f"{note}\n{_METRICS[metric]}".strip())
 
 
 @figure((4.8, 2.9))
