@@ -83,7 +83,7 @@ def test_the_scorecard_is_what_the_committed_results_give():
     assert generate["GENERATED"].search(text("docs/replication.md"))[0] == generate["scorecard_text"]()
 
 
-@pytest.mark.parametrize("study", sorted(path.parent.name for path in ROOT.glob("results/*/analysis")))
+@pytest.mark.parametrize("study", ["paper", "kaiming", "learning-rates"])
 def test_the_committed_tables_are_what_the_results_give(study):
     for name, table in all_tables(sl.open_run(ROOT / "results" / study).all_results()).items():
         assert to_csv(table) == text(f"results/{study}/{name}"), name

@@ -78,7 +78,7 @@ def error_by_length(
     labels = labels or [""] * len(results)
     colors = {label: PALETTE[i % len(PALETTE)] for i, label in enumerate(sorted(set(labels)))}
     types = [kind for kind in _TYPES if kind in {*types, *(result.attrs.get("type", "") for result in results)}]
-    grid = panels(ax, 1, len(types), sharey=metric == "mean_error")[0] if len(types) > 1 else [ax]
+    grid = panels(ax, 1, len(types), sharex=True, sharey=metric == "mean_error")[0] if len(types) > 1 else [ax]
     for panel, kind in zip(grid, types):
         own = [(result, label) for result, label in zip(results, labels) if result.attrs.get("type", "") == kind]
         for result, label in own:
@@ -99,8 +99,6 @@ def error_by_length(
             place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
             panel.legend(handles, names.values(), ncols=columns, **place)
         panel.set_title(_TYPES[kind], pad=6 + 13 * -(-len(names) // columns))
-        if not own:
-            panel.set_xlim(first.length.values[0] - 0.5, first.length.values[-1] + 0.75)
         whole_ticks(panel.xaxis)
     for panel in grid:
         panel.set_ylim(0, None)
