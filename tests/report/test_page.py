@@ -9,6 +9,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import planted
 import pytest
+import xarray as xr
 from studies import TINY, run_here, write_study
 
 import slotlab as sl
@@ -86,6 +87,12 @@ def test_figures_draw_into_the_callers_axes_and_leave_the_style_alone():
 )
 def test_listing(items, words):
     assert listing(items) == words
+
+
+def test_a_flat_line_is_not_cut_by_the_top_of_its_panel():
+    result = xr.Dataset({"mse": ("length", [0.1280, 0.1281, 0.1280])}, {"length": [1, 2, 3]})
+    bottom, top = sl.plot.error_by_length(result, metric="mse").get_ylim()
+    assert bottom == 0 and top > 1.03 * 0.1281
 
 
 def test_a_panel_for_each_learning_rate_and_type(tmp_path):

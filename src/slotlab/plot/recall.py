@@ -80,6 +80,7 @@ def error_by_length(
     types = [kind for kind in _TYPES if kind in {*types, *(result.attrs.get("type", "") for result in results)}]
     grid = panels(ax, 1, len(types), sharex=True, sharey=metric == "mean_error")[0] if len(types) > 1 else [ax]
     for panel, kind in zip(grid, types):
+        panel.update_datalim([(0, 0)], updatex=False)  # or a flat line would get no margin above it
         own = [(result, label) for result, label in zip(results, labels) if result.attrs.get("type", "") == kind]
         for result, label in own:
             few = len(own) < 5
