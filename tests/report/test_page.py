@@ -95,6 +95,15 @@ def test_a_flat_line_is_not_cut_by_the_top_of_its_panel():
     assert bottom == 0 and top > 1.03 * 0.1281
 
 
+def test_errors_at_chance_are_not_cut_by_the_top_of_their_panel():
+    flat = xr.DataArray([1.570, 1.571, 1.570], {"position": [1, 2, 3]})
+    recall = sl.plot.serial_position(xr.Dataset({"error": flat.expand_dims(length=[3])}))
+    history = xr.Dataset({"held_out_error": flat.expand_dims(monitored=[1, 2]), "learned": flat.where(False)})
+    _, learning, _ = sl.plot.position_learning(history).figure.axes
+    for bottom, top in (recall.get_ylim(), learning.get_ylim()):
+        assert bottom == 0 and top > 1.03 * 1.571
+
+
 def test_a_panel_for_each_learning_rate_and_type(tmp_path):
     """Only at 1e-3 did some networks learn nothing, yet every rate gets that column."""
     findings = sl.open_run(Path(__file__).parents[2] / "results/learning-rates").all_results()

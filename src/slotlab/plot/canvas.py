@@ -98,6 +98,13 @@ def whole_ticks(*axes: Any, most: int = 10) -> None:
         axis.set_major_locator(MaxNLocator(most, integer=True, min_n_ticks=1))
 
 
+def from_zero(ax: Axes) -> None:
+    """Start the y axis at zero. The margin is taken from there, or a flat line would touch the top."""
+    ax.update_datalim([(0, 0)], updatex=False)
+    ax.autoscale_view(scalex=False)
+    ax.set_ylim(bottom=0)
+
+
 def heatmap(ax: Axes, values: Any, *, ticks: int = 10, aspect: Any = "auto", **options: Any) -> Any:
     """A matrix whose rows and columns count from 1."""
     rows, columns = np.shape(values)

@@ -11,6 +11,7 @@ from slotlab.plot.canvas import (
     PALETTE,
     RED,
     figure,
+    from_zero,
     literal,
     ordered_colors,
     outside_legend,
@@ -43,7 +44,8 @@ def position_learning(result: xr.Dataset, *, ax: Axes) -> None:
     left, right = panels(ax, 1, 2, width_ratios=(1.7, 1))[0]
     for position, color in zip(result.position.values, ordered_colors(result.position.size)):
         left.plot(result.monitored, result.held_out_error.sel(position=position), color=color, label=str(position))
-    left.set(xlabel="epoch", ylabel="held-out error (rad)", xscale="log", ylim=(0, None))
+    left.set(xlabel="epoch", ylabel="held-out error (rad)", xscale="log")
+    from_zero(left)
     outside_legend(left, title="position", ncols=1 + result.position.size // 13)
     known = result.learned.notnull()
     right.plot(result.position, result.learned, "o", color="black", markersize=5, zorder=3)

@@ -17,6 +17,7 @@ from slotlab.plot.canvas import (
     PALETTE,
     colorbar,
     figure,
+    from_zero,
     heatmap,
     literal,
     ordered_colors,
@@ -80,7 +81,6 @@ def error_by_length(
     types = [kind for kind in _TYPES if kind in {*types, *(result.attrs.get("type", "") for result in results)}]
     grid = panels(ax, 1, len(types), sharex=True, sharey=metric == "mean_error")[0] if len(types) > 1 else [ax]
     for panel, kind in zip(grid, types):
-        panel.update_datalim([(0, 0)], updatex=False)  # or a flat line would get no margin above it
         own = [(result, label) for result, label in zip(results, labels) if result.attrs.get("type", "") == kind]
         for result, label in own:
             few = len(own) < 5
@@ -102,7 +102,7 @@ def error_by_length(
         panel.set_title(_TYPES[kind], pad=6 + 13 * -(-len(names) // columns))
         whole_ticks(panel.xaxis)
     for panel in grid:
-        panel.set_ylim(0, None)
+        from_zero(panel)
     grid[0].set_ylabel(f"{note}\n{_METRICS[metric]}".strip())
 
 
@@ -129,7 +129,8 @@ def serial_position(result: xr.Dataset, *, beside: xr.Dataset | None = None, ax:
                 label=f"{length}, network",
             )
     ax.axhline(circular.CHANCE, color=GRAY, linestyle="--", linewidth=0.8)
-    ax.set(xlabel="position", ylabel="error (rad)", ylim=(0, None))
+    ax.set(xlabel="position", ylabel="error (rad)")
+    from_zero(ax)
     whole_ticks(ax.xaxis)
     outside_legend(ax, title="length", ncols=1 + result.length.size // 13)
 
