@@ -1,5 +1,8 @@
 """Every analysis that applies to a network or a recording, in one call."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -23,6 +26,26 @@ from slotlab.tasks.serial_recall import SerialRecall
 # "connections". In a cued task all but "learning" come twice, as "forward/behavior" and so on.
 Parts = dict[str, xr.Dataset]
 _GEOMETRY_SEQUENCES, _PATCHED_SEQUENCES, _UNSEEN_SEQUENCES = 1000, 500, 100
+# Raise one when its analysis would give another answer: stored results of an earlier version are then redone.
+VERSIONS = {
+    "learning": 1,
+    "performance": 2,
+    "behavior": 2,
+    "held_out": 1,
+    "geometry": 2,
+    "decoding": 2,
+    "circuit": 1,
+    "connections": 1,
+}
+
+
+def is_older(name: str, attrs: Mapping[str, Any]) -> bool:
+    """Whether an earlier version of its analysis made the part with this name and these attributes."""
+    return bool(attrs.get("version", 1) < VERSIONS[name.rpartition("/")[2]])
+
+
+def _stamped(parts: Parts) -> Parts:
+    return {name: part.assign_attrs(version=VERSIONS[name.rpartition("/")[2]]) for name, part in parts.items()}
 
 
 def dissect(net: RNN, settings: AnalysisSettings | None = None, seed: int | np.random.SeedSequence = 0) -> Parts:
@@ -31,11 +54,11 @@ def dissect(net: RNN, settings: AnalysisSettings | None = None, seed: int | np.r
     parts = {"learning": learning_curve(net.history, threshold=settings.learned_error)} if net.history else {}
     if not isinstance(net.task, SerialRecall):
         trials = net.task.sample(rng, min(settings.sequences, _GEOMETRY_SEQUENCES))
-        return parts | {"performance": performance(net, trials, seed=rng)}
+        return _stamped(parts | {"performance": performance(net, trials, seed=rng)})
     for cue in ("forward", "backward") if net.task.order == "cued" else (None,):
         own = _behave(net, net.task, settings, cue, rng) | _look_inside(net, net.task, settings, cue, rng)
         parts |= {f"{cue}/{name}" if cue else name: part for name, part in own.items()}
-    return parts
+    return _stamped(parts)
 
 
 def dissect_recordings(recordings: list[Recording], settings: AnalysisSettings | None = None) -> Parts:
@@ -56,7 +79,7 @@ def dissect_recordings(recordings: list[Recording], settings: AnalysisSettings |
         raise InputError(f"analysis.length = {settings.length}, but the activity has lengths {lengths}. Choose one.")
     if not parts:
         raise InputError("There is nothing to analyse. Give recordings with responses or activity.")
-    return parts
+    return _stamped(parts)
 
 
 def _behave(
@@ -70,7 +93,7 @@ def _behave(
     silent = losses_of_outputs(np.zeros(1), task.angles)
     result = result.assign_coords(trained=result.length.isin(task.train_lengths)).assign_attrs(
         type=network_type(result, margin=settings.type_margin),
-        first_skip=skip,
+        **({"first_skip": skip} if skip else {}),  # netCDF has no None
         **{f"silent_{name}": float(loss.sum(axis=1).mean()) for name, loss in silent.items()},
     )
     parts = {"behavior": result}

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from slotlab.analysis.dissection import Parts
+from slotlab.analysis.dissection import Parts, is_older
 from slotlab.models.files import check_version, reading
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ONLY_DRAWN = {
     "trajectory",
     "control_angle",
@@ -45,6 +45,7 @@ class Findings:
         parts: the results, as `dissect` names them.
         failure: why there are none, if the network diverged.
         seconds: of training, by processor.
+        older: the parts that an earlier version of their analysis made. Only findings from a file have any.
     """
 
     name: str
@@ -52,6 +53,7 @@ class Findings:
     parts: Parts = field(default_factory=dict)
     failure: str = ""
     seconds: dict[str, float] = field(default_factory=dict)
+    older: tuple[str, ...] = ()
 
     def views(self) -> list[View]:
         cues = list(dict.fromkeys(name.split("/")[0] for name in self.parts if "/" in name))
@@ -75,6 +77,7 @@ class Findings:
             layout[part_name] = {"dims": dims, "coords": list(part.coords), "attrs": part.attrs}
             arrays |= {f"{part_name}.{name}": _compact(str(name), part[name].to_numpy()) for name in part.variables}
         header = {**vars(self), "parts": layout, "format_version": FORMAT_VERSION}
+        del header["older"]  # which depends on who reads it
         file = io.BytesIO()
         np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
         return file.getvalue()
@@ -93,7 +96,8 @@ class Findings:
                 variables = {name: (dims, _widen(file[f"{part_name}.{name}"])) for name, dims in layout["dims"].items()}
                 coords = {name: variables.pop(name) for name in layout["coords"]}
                 parts[part_name] = xr.Dataset(variables, coords, layout["attrs"])
-            return cls(**{**header, "parts": parts})
+            older = tuple(name for name, layout in header["parts"].items() if is_older(name, layout["attrs"]))
+            return cls(**{**header, "parts": parts}, older=older)
 
 
 def _compact(name: str, array: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ def four_slots(evidence: Evidence) -> Score | None:
 )
 def network_2_skips(evidence: Evidence) -> Score | None:
     def judge(view: View) -> Score:
-        skip = view.parts["behavior"].first_skip
+        skip = view.parts["behavior"].attrs.get("first_skip")
         return Score(skip == 3, f"item {skip}" if skip else "no skip")
 
     return most_seeds(evidence.example(NETWORK_2), judge)
