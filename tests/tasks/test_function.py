@@ -3,6 +3,7 @@ import pytest
 from studies import bits, run_here, write_study
 
 import slotlab as sl
+from slotlab.tasks.function import FunctionTask
 
 
 def echo(rng, width=2):
@@ -15,6 +16,20 @@ def test_single_trials_of_any_length_are_gathered():
     net = sl.train(echo, hidden=20, learning_rate=5e-3, noise=0, epochs=8, trials_per_epoch=200)
     assert net.widths == (2, 2)
     assert sl.performance(net, net.task.sample(np.random.default_rng(9), 100)).final_error < 0.15
+
+
+def test_a_function_may_refill_one_array():
+    buffer = np.zeros((1, 3, 2), np.float32)
+
+    def refill(rng):
+        buffer[:] = rng.random(buffer.shape)
+        return sl.Trials(buffer, buffer, buffer)
+
+    task, rng = FunctionTask.of(refill), np.random.default_rng(0)
+    first, rest = task.sample(rng, 1), task.sample(rng, 999)
+    expected = np.random.default_rng(0).random((1000, 3, 2)).astype(np.float32)
+    for name in ("inputs", "targets", "weights"):
+        assert np.array_equal(np.concatenate([getattr(first, name), getattr(rest, name)]), expected)
 
 
 def _changing(rng):

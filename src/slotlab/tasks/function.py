@@ -83,7 +83,8 @@ class FunctionTask(Settings):
                 raise InputError(
                     f"Task {self.kind} returned a {type(part).__name__}. Return slotlab.Trials(inputs, targets)."
                 )
-            parts.append(part[:missing])  # which checks the arrays again, in case they were changed since
+            # A copy, since the function may refill its arrays. It is checked again, in case they were changed since.
+            parts.append(part[np.arange(min(len(part), missing))])
             self.check_widths(part, parts[0].inputs.shape[2], parts[0].targets.shape[2])
             missing -= len(part)
         return parts[0] if len(parts) == 1 else _concatenate(parts)
