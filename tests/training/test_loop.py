@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xarray as xr
 
 import slotlab as sl
 from slotlab.analysis.settings import AnalysisSettings
@@ -96,6 +97,66 @@ def test_nan_does_not_wake_the_padding(activation):
     learner._net.incoming.w[:] = np.nan
     assert np.isnan(learner.learn(start.task.sample(np.random.default_rng(0), 3), np.ones(2, np.uint32)))
     assert not learner._trace.h[:, 3:].any() and not learner._trace.slope[:, 3:].any()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda trainer: trainer.network().w_rec.fill(0), r"changed w_rec .* trainer.set_weights\(w_rec="),
+        (lambda trainer: setattr(trainer.network(), "b_out", np.ones(17)), "changed b_out"),
+        (lambda trainer: trainer.learner.weights()["w_in"].fill(0), "read-only"),
+        (lambda trainer: trainer.set_weights(wrec=0), "Did you mean 'w_rec'"),
+        (lambda trainer: trainer.set_weights(w_in=np.ones((17, 3))), r"expected \(17, 18\)"),
+        (lambda trainer: trainer.set_weights(b_rec=np.full(17, np.nan)), "b_rec holds NaN"),
+    ],
+)
+def test_a_change_in_on_epoch_that_cannot_take_effect_raises(change, message):
+    with pytest.raises(ValueError, match=message):
+        sl.train(sl.SerialRecall(), on_epoch=change, **SMALL)
+
+
+def test_weights_set_in_on_epoch_are_trained_on():
+    def silence(trainer):
+        if trainer.epoch == 1:
+            net = trainer.network()
+            net.w_rec[:] = 0
+            trainer.set_weights(w_rec=net.w_rec)
+
+    net = sl.train(sl.SerialRecall(), on_epoch=silence, **SMALL)
+    assert 0 < np.abs(net.w_rec).max() < 30 * 3e-4  # Adam's steps are about the learning rate
+    assert np.abs(net.w_in).max() > 0.2
+
+
+def test_looking_at_the_network_in_on_epoch_changes_nothing():
+    def look(trainer):
+        net = trainer.network()
+        net.replace().w_rec.fill(0)
+        trainer.set_weights(**net.weights)
+
+    watched, plain = (sl.train(sl.SerialRecall(), on_epoch=own, **SMALL) for own in (look, None))
+    assert np.array_equal(watched.w_rec, plain.w_rec)
+
+
+@pytest.mark.parametrize(
+    ("answer", "epochs"), [(True, 1), (np.True_, 1), (xr.DataArray(0.0) < 1, 1), (np.False_, 2), (7, 2), ([1], 2)]
+)
+def test_only_true_stops_the_training(answer, epochs):
+    assert len(sl.train(sl.SerialRecall(), on_epoch=lambda _: answer, **SMALL).history.loss) == epochs
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: sl.Trainer(sl.SerialRecall()), "recipe is of type SerialRecall. Give a Recipe.*slotlab.train"),
+        (lambda: sl.Trainer(Recipe.from_table({}), "network-1"), "start is of type str. Give a slotlab.RNN"),
+        (lambda: sl.train(sl.slot_circuit(1)), r"train\(net.task, start=net\)"),
+        (lambda: sl.train(sl.SerialRecall(), start="network-1"), "start is of type str. Give a slotlab.RNN"),
+        (lambda: sl.train(sl.SerialRecall(), on_epoch=10, **SMALL), "on_epoch = 10 is not a function"),
+    ],
+)
+def test_arguments_of_the_wrong_type(call, message):
+    with pytest.raises(sl.InputError, match=message):
+        call()
 
 
 def test_divergence_is_an_error():

@@ -36,7 +36,14 @@ class CompiledLearner:
         self.steps_taken = 0
 
     def weights(self) -> Tensors:
-        return layout.unpack(self._net, "w")
+        """Copies, and read-only, because a change to them would not reach the kernel."""
+        weights = layout.unpack(self._net, "w")
+        for tensor in weights.values():
+            tensor.flags.writeable = False
+        return weights
+
+    def set_weights(self, weights: Tensors) -> None:
+        layout.pack(self._net, "w", weights)
 
     def is_finite(self) -> bool:
         return all(np.isfinite(layer.w).all() and np.isfinite(layer.v).all() for layer in self._net[:4])
