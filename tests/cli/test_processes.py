@@ -16,9 +16,9 @@ psutil = pytest.importorskip("psutil")
 # The task sleeps where an environment variable says so, which holds a run in mid-network on any machine.
 TASK = """
 import os, time, slotlab
-def noise(rng):
+def noise(rng, trials):
     time.sleep(float(os.environ.get("PAUSE", 0)))
-    x = rng.random((10, 4, 2))
+    x = rng.random((trials, 4, 2))
     return slotlab.Trials(x, x)
 """
 STUDY = """
@@ -113,7 +113,7 @@ def cluster(folder, *environments):
         wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         worker = [*dask, "worker", "--nthreads", "1", "--no-nanny", *local]
         processes += [subprocess.Popen(worker, env=environment, **quiet) for environment in environments]
-        yield json.loads(file.read_text())["address"], processes[1:]
+        yield json.loads(file.read_text())["address"], processes
     finally:
         for process in processes:
             process.kill()
@@ -122,7 +122,7 @@ def cluster(folder, *environments):
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_bits(study, tmp_path):
     out = tmp_path / "out"
-    with cluster(tmp_path, SLOW, SLOW) as (address, workers):
+    with cluster(tmp_path, SLOW, SLOW) as (address, (_, *workers)):
         client = launch("run", study, "-o", out, "--scheduler", address, "--set", "training.epochs=70")
         wait_until(lambda: len(checkpoints(out)) == 2)
         workers[0].kill()
@@ -142,6 +142,33 @@ def test_workers_with_another_slotlab(study, tmp_path, package, message):
     with cluster(tmp_path, os.environ | {"PYTHONPATH": str(tmp_path / "other")}) as (address, _):
         result = slotlab("run", study, "-o", tmp_path / "out", "--scheduler", address)
     assert result.returncode == 2 and message in result.stderr and "Traceback" not in result.stderr
+
+
+PRETEND = """
+import distributed.versions as versions
+real = versions.get_system_info()
+versions.get_system_info = lambda: real | {"python": "3.9.1.final.0"}
+"""
+
+
+def test_workers_with_another_python(study, tmp_path):
+    (tmp_path / "pretend.py").write_text(PRETEND)
+    other = os.environ | {"DASK_DISTRIBUTED__WORKER__PRELOAD": json.dumps([str(tmp_path / "pretend.py")])}
+    with cluster(tmp_path, other) as (address, _):
+        result = slotlab("run", study, "-o", tmp_path / "out", "--scheduler", address)
+    own = "{}.{}".format(*sys.version_info)
+    assert result.returncode == 2 and f"runs Python 3.9, and this command runs Python {own}." in result.stderr
+    assert not checkpoints(tmp_path / "out")
+
+
+@pytest.mark.slow
+def test_a_killed_scheduler_gives_one_message(study, tmp_path):
+    with cluster(tmp_path, SLOW) as (address, (scheduler, _)):
+        client = launch("run", study, "-o", tmp_path / "out", "--scheduler", address, "--set", "seed=0")
+        wait_until(lambda: checkpoints(tmp_path / "out"))
+        scheduler.kill()
+        (message,) = client.communicate(timeout=200)[1].splitlines()
+    assert client.returncode == 1 and message.startswith(f"Error: The scheduler at {address} no longer answers.")
 
 
 def test_an_unreachable_scheduler(study, tmp_path):

@@ -4,8 +4,9 @@ import logging
 import pickle
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import slotlab
@@ -22,7 +23,8 @@ class ClusterWorkers:
             import distributed
         except ImportError:
             raise InputError('--scheduler needs Dask. In slotlab\'s folder, run: pip install ".[cluster]"') from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client", "tornado.application"):  # Dask gives each its own level
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             with warnings.catch_warnings(action="ignore"):
                 self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -32,17 +34,24 @@ class ClusterWorkers:
             ) from None
         self._lost = (CancelledError, distributed.KilledWorker, OSError)
         self._executor = self._client.get_executor(pure=False)
-        self._address, self._threads, self._counted = address, 0, -1e9
-        if not self.capacity():
-            say(f"The scheduler has no workers yet. Waiting for `dask worker {address}`.")
+        self._address, self._counted = address, -1e9
+        self._threads: dict[str, int] = {}  # by worker
+        try:
+            self._check_pythons()
+            if not self.capacity():
+                say(f"The scheduler has no workers yet. Waiting for `dask worker {address}`.")
+        except BaseException:
+            self.close()
+            raise
 
     def capacity(self) -> int:
         if time.monotonic() - self._counted > 2:
-            try:
-                self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
-            except Exception as error:  # a closed client fails in many ways
-                raise WorkersLostError(f"The scheduler at {self._address} no longer answers.") from error
-        return self._threads
+            with self._asking():
+                threads = self._client.nthreads()
+            if threads.keys() - self._threads.keys():
+                self._check_pythons()
+            self._threads, self._counted = threads, time.monotonic()
+        return sum(self._threads.values())
 
     def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
         # A nested function travels as code, so it runs, and can object, where slotlab is not installed.
@@ -60,16 +69,45 @@ class ClusterWorkers:
             function, given = pickle.loads(payload)
             return None, function(*given)
 
-        return self._executor.submit(call, slotlab.__version__, pickle.dumps((job, arguments)))
+        payload = pickle.dumps((job, arguments))
+        with self._asking():
+            return self._executor.submit(call, slotlab.__version__, payload)
 
     def result(self, future: Future[Any]) -> Any:
         try:
             objection, value = future.result()
         except self._lost as error:
+            self._check_pythons()  # which also notices if it is the scheduler that is gone
             raise WorkersLostError(f"The cluster lost a job for good ({type(error).__name__}).") from error
         if objection:
             raise InputError(f"{objection} Install slotlab {slotlab.__version__} on every worker, and restart them.")
         return value
 
     def close(self) -> None:
-        self._client.close(timeout=_CONNECT_SECONDS)
+        with suppress(OSError):  # a scheduler that is gone takes no leave
+            self._client.close(timeout=_CONNECT_SECONDS)
+
+    def _check_pythons(self) -> None:
+        """Code that one version of Python compiled crashes another, so this is asked without sending any."""
+        with self._asking():
+            found = self._client.get_versions()
+        own = _python(found["client"])
+        others = {f"scheduler {self._address}": found["scheduler"]}
+        others |= {f"worker {address}": versions for address, versions in found["workers"].items()}
+        for name, versions in others.items():
+            if (other := _python(versions)) != own:
+                raise InputError(
+                    f"The Dask {name} runs Python {other}, and this command runs Python {own}. "
+                    f"Start the scheduler and every worker with Python {own}."
+                )
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # a closed client fails in many ways
+            raise WorkersLostError(f"The scheduler at {self._address} no longer answers.") from error
+
+
+def _python(versions: dict[str, Any]) -> str:
+    return ".".join(versions["host"]["python"].split(".")[:2])

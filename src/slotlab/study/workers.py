@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -28,6 +29,8 @@ class LocalWorkers:
     checkpoint_seconds = 5.0
 
     def __init__(self, jobs: int) -> None:
+        if sys.platform == "win32":
+            jobs = min(jobs, 61)  # the most that a process pool can wait for there
         self._jobs, self._others = jobs, set(multiprocessing.active_children())
         self._pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _serve_parent)
 
