@@ -54,6 +54,28 @@ class Here:
         return future.result()
 
 
+def interrupt_at(epoch):
+    def advance(member, epochs, loss):
+        if epochs == epoch:
+            raise KeyboardInterrupt
+
+    return mock.Mock(advance=advance)
+
+
+def said(watcher):
+    return "\n".join(call.args[0] for call in watcher.say.call_args_list)
+
+
+def here():
+    """Make the commands use `Here` in place of worker processes."""
+    return mock.patch("slotlab.workflows.run.LocalWorkers", return_value=Here())
+
+
+def undrawn():
+    """Spare a command the seconds that its figures take."""
+    return mock.patch("slotlab.workflows.run.write_report")
+
+
 def write_study(folder, text=TINY):
     (folder / "mine.toml").write_text(text, encoding="utf-8")
     return folder / "mine.toml"

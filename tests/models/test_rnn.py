@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 import safetensors
 import safetensors.numpy
+from hypothesis import given
+from hypothesis import strategies as st
 
 import slotlab as sl
 from slotlab.training.reference import loss_and_gradients
@@ -51,12 +53,75 @@ def test_chunks_are_the_same_trials_whatever_their_size(net):
     np.testing.assert_allclose(pieces, simulation.record().activity, atol=1e-5)
 
 
-def test_a_saved_network_comes_back_whole(net, tmp_path):
-    net.save(tmp_path / "ä b.safetensors")
-    loaded = sl.load(tmp_path / "ä b.safetensors")
+@pytest.mark.parametrize("name", ["ä b.safetensors", "x.npz", "X.NPZ", "x.pt", "x"])
+def test_a_saved_network_comes_back_whole(net, tmp_path, name):
+    net.save(tmp_path / name)
+    loaded = sl.load(tmp_path / name)
     assert (loaded.task, loaded.dynamics, loaded.history.settings) == (net.task, net.dynamics, net.history.settings)
     assert all(np.array_equal(loaded.weights[name], tensor) for name, tensor in net.weights.items())
     assert np.array_equal(loaded.history.held_out[9], net.history.held_out[9])
+
+
+def test_a_name_decides_what_is_written_and_the_content_what_is_read(net, tmp_path):
+    net.save(tmp_path / "a.npz")
+    net.save(tmp_path / "a.safetensors")
+    with np.load(tmp_path / "a.npz") as archive:
+        assert np.array_equal(archive["w_in"], safetensors.numpy.load_file(tmp_path / "a.safetensors")["w_in"])
+    for name, other in (("a.safetensors", "b.npz"), ("a.npz", "b.safetensors")):
+        assert np.array_equal(sl.load((tmp_path / name).rename(tmp_path / other)).w_in, net.w_in)
+
+
+@given(st.sampled_from(["npz", "safetensors"]), st.floats(0, 1, exclude_max=True), st.integers(0, 7))
+def test_a_flipped_bit_never_gives_another_network(net, tmp_path_factory, suffix, place, bit):
+    path = tmp_path_factory.getbasetemp() / f"flipped.{suffix}"
+    net.save(path)
+    content = bytearray(path.read_bytes())
+    content[int(place * len(content))] ^= 1 << bit
+    path.write_bytes(content)
+    try:
+        loaded = sl.load(path)
+    except sl.InputError as error:
+        assert path.name in str(error)
+    else:
+        assert loaded.dynamics == net.dynamics
+        assert all(np.array_equal(loaded.weights[name], tensor) for name, tensor in net.weights.items())
+
+
+def test_an_archive_whose_index_points_before_its_start(net, tmp_path):
+    net.save(tmp_path / "w.npz")
+    content = bytearray((tmp_path / "w.npz").read_bytes())
+    content[-4] ^= 16
+    (tmp_path / "w.npz").write_bytes(content)
+    with pytest.raises(sl.InputError, match="w.npz is truncated, damaged"):
+        sl.load(tmp_path / "w.npz")
+
+
+@pytest.mark.parametrize("kind", ["bfloat16", "float16"])
+def test_pytorchs_short_floats(net, tmp_path, kind):
+    torch, saving = pytest.importorskip("torch"), pytest.importorskip("safetensors.torch")
+    short = {name: torch.tensor(w).to(getattr(torch, kind)) for name, w in net.weights.items()}
+    saving.save_file(short | {"steps": torch.tensor(3), "mask": torch.ones(2) > 0}, tmp_path / "w.safetensors")
+    loaded = sl.load(tmp_path / "w.safetensors", activation="relu", output="identity")
+    direct = net.replace(w_rec=short["w_rec"].requires_grad_())
+    assert loaded.w_rec.tolist() == direct.w_rec.tolist() == short["w_rec"].tolist()
+    torch.save(short, tmp_path / "w.pt")
+    with pytest.raises(sl.InputError, match="w.pt: it holds a pickle"):
+        sl.load(tmp_path / "w.pt")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (sl.load, "source is of type RNN. Give the path"),
+        (lambda net: sl.load("network-2", nosie=0), "Did you mean 'noise'"),
+        (lambda net: net.save(None), "path is of type NoneType"),
+        (lambda net: net.respond(net.simulate(1, 2)), "trials is of type Recording. Give slotlab.Trials"),
+        (lambda net: net.replace(history=net), "history is of type RNN"),
+    ],
+)
+def test_arguments_of_the_wrong_type(net, call, message):
+    with pytest.raises(sl.InputError, match=message):
+        call(net)
 
 
 @pytest.mark.parametrize("suffix", ["npz", "safetensors"])

@@ -5,28 +5,12 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from studies import Here, bits, run_here, snapshot, write_study
+from studies import Here, bits, here, interrupt_at, run_here, said, snapshot, undrawn
+from typer.testing import CliRunner
 
 import slotlab as sl
-from slotlab.workflows.run import report_study
-
-
-@pytest.fixture
-def study(tmp_path):
-    return write_study(tmp_path)
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "mein Lauf äö [1]"
-
-
-def interrupt_at(epoch):
-    def advance(member, epochs, loss):
-        if epochs == epoch:
-            raise KeyboardInterrupt
-
-    return mock.Mock(advance=advance)
+from slotlab.cli.commands import app
+from slotlab.workflows.run import report_study, run_study
 
 
 def test_a_study_trains_what_sl_train_does(study, out):
@@ -76,6 +60,107 @@ def test_a_diverged_network_is_marked_and_the_others_finish(study, out):
     assert "1 network diverged" in report_study(out, mock.Mock()).read_text(encoding="utf-8")
 
 
+def test_a_diverged_network_is_not_trained_for_another_analysis(study, out):
+    run_here(study, out, "training.learning_rate=1e30")
+    workers = Here()
+    run = run_here(study, out, "training.learning_rate=1e30", "analysis.sequences=9", workers=workers)
+    assert not workers.jobs and run.table.status.tolist() == ["diverged"]
+
+
+def test_it_is_an_error_if_every_network_diverges(study, out):
+    overrides = ["training.learning_rate=1e30", "sweep.seed=[0,1]"]
+    with here():
+        assert run_study(study, out, mock.Mock(), overrides=overrides, shard="1/2") is None  # the other may finish
+        for shard in ("2/2", None):
+            with pytest.raises(sl.InputError, match="No network .* without diverging.*Lower learning_rate") as caught:
+                run_study(study, out, mock.Mock(), overrides=overrides, shard=shard)
+            assert caught.value.exit_status == 1
+    assert (out / "networks.csv").read_text().count("diverged") == 2
+    result = CliRunner().invoke(app, ["report", str(out)], catch_exceptions=False)
+    assert result.exit_code != 0 and "run the same command again" not in result.output
+
+
+@pytest.mark.parametrize(
+    ("override", "difference"),
+    [
+        ("analysis.type_margin=0.4", "analysis.type_margin is 0.3 there and 0.4 here"),
+        ("task.test_lengths=[3]", r"task.test_lengths is \[\] there and \[3\] here"),
+    ],
+)
+def test_another_analysis_without_the_weights_neither_trains_nor_loses_anything(study, out, override, difference):
+    run_here(study, out, "sweep.seed=[0,1]")
+    (out / "networks/network-seed1.safetensors").unlink()
+    before = snapshot(out)
+    with pytest.raises(
+        sl.InputError, match=f"network-seed1 cannot be analysed again without its weights.*{difference}"
+    ):
+        run_here(study, out, "sweep.seed=[0,1]", override)
+    assert snapshot(out) == before
+
+
+def test_a_report_does_not_drop_networks_for_an_edited_study_toml(study, out):
+    run_here(study, out, "sweep.seed=[0,1]")
+    (out / "networks/network-seed1.safetensors").unlink()
+    (out / "study.toml").write_text((out / "study.toml").read_text().replace("sequences = 8", "sequences = 9"))
+    with here(), pytest.raises(sl.InputError, match="network-seed1 cannot be analysed again"):
+        report_study(out, mock.Mock())
+
+
+def test_a_run_says_which_networks_have_no_weights(study, out):
+    run_here(study, out)
+    shutil.rmtree(out / "networks")
+    watcher = mock.Mock()
+    with here() as workers, undrawn():
+        for _ in range(2):  # the second time, there is a networks/ again
+            run_study(study, out, watcher, overrides=["sweep.seed=[0,1]"])
+    assert workers.return_value.jobs == ["train_segment"] * 3 + ["analyze_member"]
+    assert "results but no weights: 1, such as network-seed0" in said(watcher)
+
+
+def stopped_at_once():
+    return mock.Mock(plan=mock.Mock(side_effect=KeyboardInterrupt))
+
+
+def test_a_widened_sweep_can_be_taken_back_until_its_networks_begin(study, out):
+    table, before = run_here(study, out).table, snapshot(out)
+    with pytest.raises(KeyboardInterrupt):
+        run_here(study, out, "sweep.seed=[0,1]", watcher=stopped_at_once())
+    wide = sl.open_run(out)
+    lock = wide.claim(wide.study.members[0])
+    with pytest.raises(sl.InputError, match="Another process is running a different study"):
+        run_here(study, out)
+    lock.release()
+    assert run_here(study, out).table.equals(table)
+    assert snapshot(out) == before
+
+    with pytest.raises(KeyboardInterrupt):
+        run_here(study, out, "sweep.seed=[0,1]", watcher=interrupt_at(1))
+    with pytest.raises(sl.InputError, match="for network-seed1, seed is 1 there and 0 here"):
+        run_here(study, out)
+
+
+def test_a_setting_can_be_mended_before_anything_is_trained(study, out):
+    with pytest.raises(KeyboardInterrupt):
+        run_here(study, out, "network.hidden=80", watcher=stopped_at_once())
+    assert run_here(study, out).network("network-seed0").hidden == 8
+
+
+def test_epochs_lowered_to_a_checkpoint_finish_it(study, out):
+    with pytest.raises(KeyboardInterrupt):
+        run_here(study, out, watcher=interrupt_at(2))
+    workers = Here()
+    run = run_here(study, out, "training.epochs=2", workers=workers)
+    assert workers.jobs == ["analyze_member"] and len(run.network("network-seed0").history.loss) == 2
+
+
+def test_arguments_of_the_wrong_type(study, out):
+    run = run_here(study, out)
+    with pytest.raises(sl.InputError, match="name is of type int. Give a network's name, such as 'network-seed0'"):
+        run.network(0)
+    with pytest.raises(sl.InputError, match="path is of type Run"):
+        sl.open_run(run)
+
+
 def test_states(study, out):
     with pytest.raises(KeyboardInterrupt):
         run_here(study, out, "sweep.seed=[0,1]", watcher=interrupt_at(2))
@@ -117,8 +202,10 @@ def test_a_different_study_is_refused(study, out, override, message):
     assert snapshot(out) == before
 
 
-def test_an_edited_study_toml_cannot_claim_other_weights(study, out):
+@pytest.mark.parametrize("lost", ["analysis", "networks"])
+def test_an_edited_study_toml_cannot_claim_other_weights_or_results(study, out, lost):
     run_here(study, out)
+    shutil.rmtree(out / lost)
     (out / "study.toml").write_text((out / "study.toml").read_text().replace("noise = 0.1", "noise = 0.2"))
     with pytest.raises(sl.InputError, match="network.noise is 0.1 there and 0.2 here"):
         run_here(out / "study.toml", out)

@@ -10,9 +10,11 @@ import numpy as np
 import xarray as xr
 
 from slotlab.analysis.dissection import Parts, is_older
-from slotlab.models.files import check_version, reading
+from slotlab.models.containers import reading
+from slotlab.models.files import check_version
+from slotlab.tasks.fingerprint import Fingerprint
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _ONLY_DRAWN = {
     "trajectory",
     "control_angle",
@@ -46,6 +48,8 @@ class Findings:
         failure: why there are none, if the network diverged.
         seconds: of training, by processor.
         older: the parts that an earlier version of their analysis made. Only findings from a file have any.
+        weights: in a study, the checksum of the weights that were analysed.
+        trials: in a study of a task function, the fingerprint of its trials.
     """
 
     name: str
@@ -54,6 +58,8 @@ class Findings:
     failure: str = ""
     seconds: dict[str, float] = field(default_factory=dict)
     older: tuple[str, ...] = ()
+    weights: str = ""
+    trials: Fingerprint = field(default_factory=dict)
 
     def views(self) -> list[View]:
         cues = list(dict.fromkeys(name.split("/")[0] for name in self.parts if "/" in name))
@@ -85,7 +91,7 @@ class Findings:
     @classmethod
     def read(cls, path: Path, *, header_only: bool = False) -> "Findings":
         with (
-            reading(path, "Delete it, and it will be computed again."),
+            reading(path, "Restore it, or delete it to have it computed again."),
             path.open("rb") as raw,
             np.lib.npyio.NpzFile(raw) as file,
         ):

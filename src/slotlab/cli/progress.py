@@ -82,7 +82,12 @@ def watch() -> Iterator[Display]:
 def show_status(run: Run) -> None:
     states, width = Counter[str](), max(map(len, run.names))
     for member in run.study.members:
-        state, epochs = run.state(member)
-        states[state] += 1
-        print(f"{member.name:<{width}}  {state:<8}  {epochs}/{member.recipe.training.epochs} epochs")
+        own = run.stored(member).standing()
+        states[own.state] += 1
+        notes = [f"{own.epochs}/{member.recipe.training.epochs} epochs"]
+        if own.older:
+            notes.append("older analysis" + ", which `slotlab report` redoes" * own.has_weights)
+        if own.state == "finished" and not own.has_weights:
+            notes.append("no weights")
+        print(f"{member.name:<{width}}  {own.state:<8}  {', '.join(notes)}")
     print(", ".join(f"{count} {state}" for state, count in states.items()))

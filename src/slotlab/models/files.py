@@ -1,20 +1,17 @@
 """Networks in files: slotlab's safetensors format, anyone's five tensors, and the shipped networks."""
 
 import json
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors
-import safetensors.numpy
 
-from slotlab.errors import InputError, suggest
+from slotlab.errors import InputError, expect, suggest
+from slotlab.models.containers import Metadata, Tensors, read_tensors, reading
 from slotlab.models.rnn import RNN, TENSORS, History
+from slotlab.models.settings import Dynamics
 from slotlab.tasks.function import FunctionTask
 from slotlab.tasks.kinds import task_from_table
 
@@ -22,9 +19,6 @@ FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("shipped")
 _CURVES = ("loss", "monitored_epochs", "monitored_error")
 _VERSIONS = json.dumps({package: version(package) for package in ("slotlab", "numpy", "numba")})
-
-Tensors = dict[str, np.ndarray]
-Metadata = dict[str, str]
 
 
 def encode(net: RNN) -> tuple[Tensors, Metadata]:
@@ -46,6 +40,8 @@ def encode(net: RNN) -> tuple[Tensors, Metadata]:
 
 def decode(tensors: Tensors, metadata: Metadata, **overrides: Any) -> RNN:
     """The inverse of `encode`. Without slotlab's metadata, `overrides` must give the activation and output."""
+    if metadata.get("format") == "slotlab":
+        check_version(metadata["format_version"], FORMAT_VERSION)
     if missing := [name for name in TENSORS if name not in tensors]:
         raise InputError(
             f"it has no tensor {missing[0]!r}, only {', '.join(sorted(tensors)[:12]) or 'nothing'}. "
@@ -78,46 +74,6 @@ def check_version(found: Any, known: int) -> None:
         raise InputError(f"it has format version {found}, and this slotlab reads up to {known}. Upgrade slotlab.")
 
 
-@contextmanager
-def reading(path: Path, remedy: str) -> Iterator[None]:
-    """Turn whatever is wrong with a file into one message that names it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (
-        safetensors.SafetensorError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise InputError(f"{path} is truncated, damaged or of another kind ({error}). {remedy}") from None
-
-
-def read_safetensors(path: Path, *, header_only: bool = False) -> tuple[Tensors, Metadata]:
-    with safetensors.safe_open(path, framework="numpy") as file:
-        metadata = file.metadata() or {}
-        if metadata.get("format") == "slotlab":
-            check_version(metadata["format_version"], FORMAT_VERSION)
-        return {name: file.get_tensor(name) for name in ([] if header_only else file.keys())}, metadata
-
-
-def _read_npz(path: Path) -> Tensors:
-    with path.open("rb") as raw, np.lib.npyio.NpzFile(raw, allow_pickle=False) as archive:
-        try:
-            return {name: archive[name] for name in archive.files}
-        except ValueError as error:
-            if "pickle" not in str(error):
-                raise
-            raise InputError(
-                "it holds a pickle, which could run code and is never loaded. "
-                "Save plain arrays: np.savez(path, w_rec=..., w_in=..., b_rec=..., w_out=..., b_out=...)."
-            ) from None
-
-
 def load(source: str | Path, **overrides: Any) -> RNN:
     """Load a network.
 
@@ -127,6 +83,10 @@ def load(source: str | Path, **overrides: Any) -> RNN:
         **overrides: `activation`, `output`, `noise`, `alpha` or `task`. Files that slotlab did not save
             need the first two.
     """
+    expect("source", source, str | PathLike, 'the path of a weights file, or a name such as "network-1"')
+    known = [*Dynamics.model_fields, "task", "history"]
+    for key in overrides.keys() - known:
+        raise InputError(f"load() has no setting {key!r}. {suggest(key, known)}")
     shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.safetensors"))}
     path = Path(source)
     if not path.is_file():
@@ -134,5 +94,4 @@ def load(source: str | Path, **overrides: Any) -> RNN:
             raise InputError(f"{source} is neither a file nor a shipped network. {suggest(str(source), shipped)}")
         path = shipped[str(source)]
     with reading(path, "Copy it again, or save the weights as .npz or safetensors."):
-        tensors, metadata = (_read_npz(path), {}) if path.suffix.lower() == ".npz" else read_safetensors(path)
-        return decode(tensors, metadata, **overrides)
+        return decode(*read_tensors(path), **overrides)

@@ -1,14 +1,15 @@
 """The recurrent network (Eqs. 2 and 3)."""
 
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 
-from slotlab.errors import InputError
+from slotlab.errors import InputError, expect
 from slotlab.files import write_atomically
+from slotlab.models.containers import pack
 from slotlab.models.dynamics import Intervention, drives, evolve
 from slotlab.models.settings import Dynamics
 from slotlab.models.simulation import Seed, Simulation, draw_key, trials_per_chunk
@@ -80,6 +81,7 @@ class RNN:
         self.activation, self.output, self.noise, self.alpha = activation, output, noise, alpha
         vars(self).update(self.dynamics.as_table())  # checked, and in their usual spelling
         self.task: Task = SerialRecall() if task is None else as_task(task)
+        expect("history", history, History | None, "a trained network's history, or leave it out")
         self.history = history
 
     @property
@@ -120,6 +122,7 @@ class RNN:
 
     def respond(self, trials: Trials, seed: Seed = 0) -> np.ndarray:
         """The outputs (trial, time, output) on any trials, with the network's noise."""
+        expect("trials", trials, Trials, "slotlab.Trials, such as net.task.sample(rng, 100)")
         self.check_widths(trials.inputs.shape[2], trials.targets.shape[2])
         key, size = (
             draw_key(np.random.default_rng(seed)),
@@ -132,10 +135,11 @@ class RNN:
         return outputs
 
     def save(self, path: str | Path) -> None:
-        """Write the network as a safetensors file, which `slotlab.load` reads."""
+        """Write the network for `slotlab.load`: as safetensors, or as NumPy's archive if the name ends in `.npz`."""
         from slotlab.models.files import encode  # that module is built on this one
 
-        write_atomically(Path(path), safetensors.numpy.save(*encode(self)))
+        expect("path", path, str | PathLike, 'a file name, such as "net.safetensors"')
+        write_atomically(Path(path), pack(*encode(self), npz=Path(path).suffix.lower() == ".npz"))
 
     def replace(self, **changes: Any) -> "RNN":
         """A copy with other weights, dynamics or task, such as `net.replace(noise=0)`."""
@@ -156,8 +160,10 @@ class RNN:
 
 
 def _checked(name: str, given: Any) -> np.ndarray:
+    if hasattr(given, "detach") and not given.is_complex():  # PyTorch's, perhaps bfloat16, which NumPy lacks
+        given = given.detach().float().cpu()
     tensor = np.asarray(given)
-    if tensor.dtype.kind not in "fiub":
+    if not np.can_cast(tensor.dtype, np.float32, "same_kind"):
         raise InputError(f"{name} holds {tensor.dtype} values. Give real numbers.")
     with np.errstate(over="ignore"):
         tensor = np.array(tensor, np.float32, order="C")

@@ -9,19 +9,28 @@ from threadpoolctl import ThreadpoolController
 from slotlab.analysis.dissection import dissect
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.learning import held_out_error, is_monitored
+from slotlab.errors import InputError
+from slotlab.models.containers import checksum
+from slotlab.models.dynamics import UnstableError
 from slotlab.simd.target import CPU_NAME
 from slotlab.study.spec import Member
+from slotlab.tasks.fingerprint import Fingerprint, differences, measure
+from slotlab.tasks.kinds import Task
 from slotlab.training.checkpoint import Checkpoint, Progress
 from slotlab.training.loop import Trainer
 from slotlab.training.recipe import Recipe, Stream
 
 # Workers already fill the cores, and sums over one thread do not depend on how many there are.
 _BLAS = ThreadpoolController()
+_CHECKED: set[str] = set()  # tasks, with their fingerprints
 
 
-def train_segment(recipe: Recipe, checkpoint: Checkpoint | None, seconds: float) -> Checkpoint:
+def train_segment(
+    recipe: Recipe, checkpoint: Checkpoint | None, seconds: float, trials: Fingerprint | None = None
+) -> Checkpoint:
     """Go on from `checkpoint` to the first end of an epoch after `seconds`, or to the last epoch."""
     _BLAS.limit(limits=1)
+    _check_task(recipe.task, trials)
     started = time.monotonic()
     trainer = checkpoint.resume(recipe) if checkpoint else Trainer(recipe)
     earlier = checkpoint.net.history if checkpoint else None
@@ -42,12 +51,28 @@ def train_segment(recipe: Recipe, checkpoint: Checkpoint | None, seconds: float)
         )
     spent = dict(checkpoint.progress.seconds if checkpoint else {})
     spent[CPU_NAME] = round(spent.get(CPU_NAME, 0) + time.monotonic() - started, 2)
-    progress = Progress(recipe.identity, trainer.epoch, trainer.learner.steps_taken, spent)
+    progress = Progress(recipe.identity, trainer.epoch, trainer.learner.steps_taken, spent, trials or {})
     return Checkpoint(net, trainer.learner.moments(), progress)
 
 
-def analyze_member(member: Member, checkpoint: Checkpoint) -> bytes:
-    """The content of a finished network's results file."""
+def analyze_member(member: Member, checkpoint: Checkpoint, trials: Fingerprint) -> Findings:
+    """A finished network's results."""
     _BLAS.limit(limits=1)
-    parts = dissect(checkpoint.net, member.analysis, member.recipe.stream(Stream.ANALYSIS))
-    return Findings(member.name, member.keys(), parts, seconds=checkpoint.progress.seconds).to_bytes()
+    _check_task(member.recipe.task, trials)
+    net, seconds = checkpoint.net, checkpoint.progress.seconds
+    findings = Findings(member.name, member.keys(), seconds=seconds, weights=checksum(net.weights), trials=trials)
+    try:
+        return dataclasses.replace(findings, parts=dissect(net, member.analysis, member.recipe.stream(Stream.ANALYSIS)))
+    except UnstableError as error:
+        return dataclasses.replace(findings, failure=str(error))
+
+
+def _check_task(task: Task, trials: Fingerprint | None) -> None:
+    """A worker imports a task function for itself, perhaps later or from another copy. Once is enough."""
+    if trials and (key := repr((task, trials))) not in _CHECKED:
+        if changed := differences(trials, measure(task)):
+            raise InputError(
+                f"Task {task.kind} makes other {' and '.join(changed)} in a worker than where the run began. Give "
+                "every worker the same module and restart it, and draw all randomness from the function's generator."
+            )
+        _CHECKED.add(key)

@@ -15,7 +15,6 @@ from filelock import FileLock
 
 from slotlab.analysis.findings import Findings
 from slotlab.errors import WorkersLostError
-from slotlab.models.dynamics import UnstableError
 from slotlab.study.folder import Run
 from slotlab.study.jobs import analyze_member, train_segment
 from slotlab.study.spec import Member
@@ -46,55 +45,57 @@ class _Claim:
 
 def complete(run: Run, members: Sequence[Member], workers: Workers, watcher: Watcher) -> None:
     """Train and analyse `members`, the longest first, waiting for any that another process has."""
-    work = [(member, run.epochs(member) or 0) for member in members if not run.analyzed(member)]
+    work = [(member, own.epochs) for member in members if not (own := run.stored(member).standing()).is_done]
     work.sort(key=lambda pair: -pair[0].epoch_cost * (pair[0].recipe.training.epochs + 1 - pair[1]))
     watcher.plan(work)
     waiting = deque(member for member, _ in work)
     running: dict[Future[Any], _Claim] = {}
+    if work and not run.has_locks():
+        watcher.say("This file system has no locks, so a second process would repeat this work instead of sharing it.")
 
     def proceed(claim: _Claim, checkpoint: Checkpoint | None) -> None:
         member = claim.member
         if checkpoint and checkpoint.progress.epochs == member.recipe.training.epochs:
-            running[workers.submit(analyze_member, member, checkpoint)] = claim
+            running[workers.submit(analyze_member, member, checkpoint, run.trials(member))] = claim
         else:
             claim.seconds = min(2 * claim.seconds, workers.checkpoint_seconds)
-            running[workers.submit(train_segment, member.recipe, checkpoint, claim.seconds)] = claim
+            running[workers.submit(train_segment, member.recipe, checkpoint, claim.seconds, run.trials(member))] = claim
 
     def take_up(member: Member) -> None:
+        stored = run.stored(member)
         if not (lock := run.claim(member)):
             waiting.append(member)
-        elif run.analyzed(member):
+        elif stored.standing().is_done:
             lock.release()
             watcher.finish(member, "finished by another process")
         else:
-            checkpoint = run.checkpoint(member)
-            if checkpoint and checkpoint.progress.epochs == member.recipe.training.epochs:
-                run.save_checkpoint(member, checkpoint)  # the epochs may have been lowered to just here
+            run.check_trials(member)  # another process may have begun it, with another version of the function
+            checkpoint = stored.furthest()
+            if checkpoint and checkpoint.progress.epochs == member.recipe.training.epochs and stored.partway.exists():
+                stored.save_checkpoint(checkpoint)  # the epochs were lowered to just here
             proceed(_Claim(member, lock), checkpoint)
 
     def collect(future: Future[Any], claim: _Claim) -> None:
-        member, outcome = claim.member, "finished"
+        member = claim.member
         try:
             result = workers.result(future)
-        except (DivergedError, UnstableError) as error:
-            result, outcome = (
-                Findings(member.name, member.keys(), failure=str(error)).to_bytes(),
-                f"diverged: {error}",
-            )
+        except DivergedError as error:
+            result = Findings(member.name, member.keys(), failure=str(error), trials=run.trials(member))
         if isinstance(result, Checkpoint):
-            run.save_checkpoint(member, result)
+            run.stored(member).save_checkpoint(result)
             if result.net.history and result.progress.epochs:
                 watcher.advance(member, result.progress.epochs, float(result.net.history.loss[-1]))
             proceed(claim, result)
         else:
-            run.save_results(member, result)
+            run.stored(member).save_results(result)
             claim.lock.release()
-            watcher.finish(member, outcome)
+            watcher.finish(member, f"diverged: {result.failure}" if result.failure else "finished")
 
     try:
         while waiting or running:
+            capacity = workers.capacity()  # asked even when nothing waits: it notices a cluster that is gone
             for _ in range(len(waiting)):
-                if len(running) >= workers.capacity():
+                if len(running) >= capacity:
                     break
                 take_up(waiting.popleft())
             if waiting and not running:

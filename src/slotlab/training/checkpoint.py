@@ -4,10 +4,11 @@ import json
 from dataclasses import dataclass, field
 
 import numpy as np
-import safetensors.numpy
 
 from slotlab.models import files
+from slotlab.models.containers import Metadata, Tensors, pack
 from slotlab.models.rnn import RNN
+from slotlab.tasks.fingerprint import Fingerprint
 from slotlab.training.loop import Trainer
 from slotlab.training.recipe import Recipe
 
@@ -20,10 +21,15 @@ class Progress:
     epochs: int
     adam_steps: int
     seconds: dict[str, float] = field(default_factory=dict)  # of training, by processor
+    trials: Fingerprint = field(default_factory=dict)  # of the task function that it was trained on
 
     @classmethod
-    def of(cls, metadata: files.Metadata) -> "Progress":
-        return cls(**json.loads(metadata["progress"]))
+    def of(cls, metadata: Metadata) -> "Progress":
+        return cls(**json.loads(metadata["progress"]), trials=json.loads(metadata.get("trials", "{}")))
+
+    def as_metadata(self) -> Metadata:
+        own = dict(vars(self))
+        return {"trials": json.dumps(own.pop("trials")), "progress": json.dumps(own)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +41,16 @@ class Checkpoint:
     def to_bytes(self) -> bytes:
         tensors, metadata = files.encode(self.net)
         tensors |= {f"adam.{name}": moment for name, moment in self.moments.items()}
-        return safetensors.numpy.save(tensors, metadata | {"progress": json.dumps(vars(self.progress))})
+        return pack(tensors, metadata | self.progress.as_metadata())
 
     @classmethod
-    def decode(cls, tensors: files.Tensors, metadata: files.Metadata, recipe: Recipe) -> "Checkpoint":
+    def decode(cls, tensors: Tensors, metadata: Metadata, recipe: Recipe) -> "Checkpoint":
         net = files.decode(tensors, metadata, task=recipe.task)
         moments = {f"{kind}.{name}": tensors[f"adam.{kind}.{name}"] for kind in "mv" for name in net.weights}
         return cls(net, moments, Progress.of(metadata))
 
     @staticmethod
-    def recipe_of(metadata: files.Metadata) -> Recipe:
+    def recipe_of(metadata: Metadata) -> Recipe:
         return Recipe.from_table(json.loads(metadata["settings"]))
 
     def resume(self, recipe: Recipe) -> Trainer:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from slotlab.analysis.findings import Findings
 from slotlab.analysis.tables import all_tables
-from slotlab.errors import InputError
+from slotlab.errors import AllDivergedError, InputError
 from slotlab.report.page import write_report
 from slotlab.report.pages import networks_page
 from slotlab.study.cluster import ClusterWorkers
@@ -35,18 +36,37 @@ def run_study(
         run = start_run(folder, study)
         complete(run, members, workers, watcher)
     if len(members) < len(study.members):
+        if all(run.state(member)[0] == "diverged" for member in study.members):
+            raise _all_diverged(run.all_results(), run.path)
         watcher.say(f"Shard {shard} is finished. When all are, run `slotlab report` on the folder.")
         return None
-    return _write(run)
+    return _write(run, watcher)
 
 
 def report_study(folder: Path, watcher: Watcher, *, jobs: int | None = None) -> Path:
-    """Analyse the networks that are trained, and redraw the report."""
+    """Analyse the networks that are trained, redo results of older analyses, and redraw the report."""
     run = open_run(folder)
-    if trained := [member for member in run.study.members if run.state(member)[0] == "trained"]:
-        with closing(_local(jobs, trained)) as workers:
-            complete(run, trained, workers, watcher)
-    return _write(run)
+    if due := [member for member in run.study.members if _can_analyze(run, member, watcher)]:
+        with closing(_local(jobs, due)) as workers:
+            complete(run, due, workers, watcher)
+    return _write(run, watcher)
+
+
+def _can_analyze(run: Run, member: Member, watcher: Watcher) -> bool:
+    stored = run.stored(member)
+    standing = stored.standing()
+    if standing.state in ("missing", "paused"):
+        stored.check_settings()  # a study.toml that was edited by hand must not drop networks from the report
+    if standing.is_done or standing.state == "running" or not standing.has_weights:
+        return False
+    try:
+        run.check_trials(member)
+    except InputError as error:
+        if not standing.older:
+            raise
+        watcher.say(f"{member.name} keeps its older results. {error}")
+        return False
+    return True
 
 
 def _local(jobs: int | None, members: Sequence[Member]) -> Workers:
@@ -64,7 +84,7 @@ def _share(study: Study, shard: str | None) -> list[Member]:
     return study.shard(int(parts[1]), int(parts[2]))
 
 
-def _write(run: Run) -> Path:
+def _write(run: Run, watcher: Watcher) -> Path:
     with run.exclusively():
         findings, members = run.all_results(), run.study.members
         if not findings:
@@ -73,4 +93,22 @@ def _write(run: Run) -> Path:
         page = networks_page(
             title, findings, tables["networks.csv"], members[0].recipe.task, len(members) - len(findings)
         )
-        return write_report(page, tables, run.path)
+        report = write_report(page, tables, run.path)
+    finished = [own for own in findings if not own.failure]
+    if not finished:
+        raise _all_diverged(findings, run.path)
+    weighed = {member.name for member in members if run.stored(member).weights.exists()}
+    if bare := [own for own in finished if own.name not in weighed]:
+        older = sum(bool(own.older) for own in bare)
+        watcher.say(
+            f"Networks with results but no weights: {len(bare)}, such as {bare[0].name}. "
+            + f"An older analysis made the results of {older}, and cannot be redone without weights. " * bool(older)
+            + "To train one again, delete its file in analysis/."
+        )
+    return report
+
+
+def _all_diverged(findings: Sequence[Findings], folder: Path) -> AllDivergedError:
+    return AllDivergedError(
+        f"No network in {folder} finished without diverging. {findings[0].name}: {findings[0].failure}"
+    )

@@ -1,0 +1,43 @@
+"""Saying how what a run folder holds differs from what is asked of it."""
+
+from slotlab.errors import InputError
+from slotlab.study.spec import Keys, Member, Study
+from slotlab.tasks.fingerprint import Fingerprint, differences
+from slotlab.training.recipe import Recipe
+
+ELSEWHERE = "Choose another output folder, or the settings in its study.toml."
+
+
+def of_keys(before: Keys, after: Keys, keys: list[str] | None = None) -> str:
+    return ", ".join(
+        f"{key} is {before.get(key)!r} there and {after.get(key)!r} here" for key in keys or _differing(before, after)
+    )
+
+
+def of_recipes(old: Recipe, new: Recipe) -> str:
+    return of_keys(old.keys(), new.keys(), _differing(old.canonical(), new.canonical()))
+
+
+def why_not_in(old: Member, study: Study) -> str:
+    """Why `study` has no place for the network `old`."""
+
+    def distance(member: Member) -> tuple[bool, int]:
+        return member.name != old.name, len(_differing(old.recipe.canonical(), member.recipe.canonical()))
+
+    nearest = min(study.members, key=distance)
+    if nearest.recipe.identity == old.recipe.identity:
+        return f"its network {old.name!r} would be named {nearest.name!r}, since the variants or swept keys differ"
+    return f"for {old.name}, {of_recipes(old.recipe, nearest.recipe)}"
+
+
+def check_trials(member: Member, old: Fingerprint, new: Fingerprint) -> None:
+    if changed := differences(old, new):
+        how = f"their {' and '.join(changed)} differ" if new else "they no longer follow from the generator alone"
+        raise InputError(
+            f"The trials of {member.recipe.task.kind} are no longer the same as those that {member.name} was trained "
+            f"on: {how}. Undo the change to the function or to what it uses, or choose another output folder."
+        )
+
+
+def _differing(before: Keys, after: Keys) -> list[str]:
+    return [key for key in sorted(before.keys() | after.keys()) if before.get(key) != after.get(key)]

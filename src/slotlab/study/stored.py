@@ -1,0 +1,174 @@
+"""One network's files in a run folder, and what they say of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from slotlab.analysis.findings import Findings
+from slotlab.errors import InputError
+from slotlab.files import file_stem, remove, write_atomically
+from slotlab.models.containers import CHECKSUM, Metadata, checksum, read_metadata, read_tensors, reading
+from slotlab.models.files import FORMAT_VERSION, check_version
+from slotlab.study import differences, locks
+from slotlab.study.spec import Member
+from slotlab.training.checkpoint import Checkpoint, Progress
+
+State = Literal["finished", "diverged", "running", "trained", "paused", "missing"]
+_MISPLACED = "Put the right file there, or choose another output folder or the settings that made this one."
+
+
+class Standing(NamedTuple):
+    """Where a network stands."""
+
+    state: State
+    epochs: int
+    has_weights: bool  # of all its epochs
+    older: bool = False  # whether an earlier version of an analysis made any of its results
+
+    @property
+    def is_done(self) -> bool:
+        return self.state in ("finished", "diverged") and not (self.older and self.has_weights)
+
+
+class Stored:
+    """Nothing is remembered between calls, since other processes write here too."""
+
+    def __init__(self, folder: Path, member: Member) -> None:
+        self.member, self._wanted, stem = member, member.recipe.training.epochs, file_stem(member.name)
+        self.weights = folder / "networks" / f"{stem}.safetensors"
+        self.partway = folder / "checkpoints" / f"{stem}.safetensors"
+        self.results = folder / "analysis" / f"{stem}.npz"
+        self.lock = folder / ".locks" / f"{stem}.lock"
+        # Results count as finished without their weights. This file tells weights that were deleted for their
+        # damage, and are to be trained again, from weights that were never here.
+        self._damaged = folder / "analysis" / f".{stem}.damaged"
+
+    def exists(self) -> bool:
+        return any(path.exists() for path in (self.partway, self.weights, self.results))
+
+    def standing(self) -> Standing:
+        """Every file of weights is read whole, so that damage shows."""
+        partway, weights = self._read(self.partway), self._read(self.weights)
+        epochs = max((own.progress.epochs for own in (partway, weights) if own), default=None)
+        trained = epochs == self._wanted
+        if findings := self._findings_of(weights):
+            if findings.failure:
+                return Standing("diverged", epochs or 0, trained)
+            return Standing("finished", self._wanted, trained, bool(findings.older))
+        if locks.is_held(self.lock):
+            return Standing("running", epochs or 0, trained)
+        return Standing("missing" if epochs is None else "trained" if trained else "paused", epochs or 0, trained)
+
+    def analyzed(self) -> Findings | None:
+        """The header of the results, if they are those of the present settings and weights."""
+        return self._findings_of(self.finished())
+
+    def finished(self) -> Checkpoint | None:
+        return self._read(self.weights)
+
+    def furthest(self) -> Checkpoint | None:
+        found = filter(None, map(self._read, (self.partway, self.weights)))
+        return max(found, key=lambda own: own.progress.epochs, default=None)
+
+    def headers(self) -> list[Progress | Findings]:
+        """Of each file that is there. This reads little."""
+        found: list[Progress | Findings | None] = []
+        for path in (self.partway, self.weights):
+            with self._reading(path):
+                found.append(self._progress(read_metadata(path)))
+        return list(filter(None, [*found, self._header()]))
+
+    def check_settings(self) -> None:
+        """Raise an InputError if the files are further than the study goes, or it needs weights that are not here."""
+        name, folder, headers = self.member.name, self.results.parents[1], self.headers()
+        trained = [own.epochs for own in headers if isinstance(own, Progress)]
+        results = [own for own in headers if isinstance(own, Findings) and not own.failure]
+        epochs = max([*trained, *(own.settings["training.epochs"] for own in results)], default=0)
+        if epochs > self._wanted:
+            raise InputError(
+                f"{folder} holds a different study: training.epochs is {self._wanted} here, but {name} "
+                f"already has {epochs}. {differences.ELSEWHERE}"
+            )
+        for own in results:
+            before, after = self._made_for(own).keys(), self.member.keys()
+            if self._is_final(own) and before != after and self._wanted not in trained and not self._damaged.exists():
+                raise InputError(
+                    f"{name} cannot be analysed again without its weights, which {folder} lacks: "
+                    f"{differences.of_keys(before, after)}. Nothing was changed. Put the weights into "
+                    f"{self.weights.parent}, keep the settings, or train anew in another output folder."
+                )
+
+    def save_checkpoint(self, checkpoint: Checkpoint) -> None:
+        """Finished networks keep Adam's state too, so that raising the epochs extends them exactly."""
+        finished = checkpoint.progress.epochs == self._wanted
+        write_atomically(self.weights if finished else self.partway, checkpoint.to_bytes())
+        if finished:
+            remove(self.partway)
+
+    def save_results(self, findings: Findings) -> None:
+        write_atomically(self.results, findings.to_bytes())
+
+    def _findings_of(self, weights: Checkpoint | None) -> Findings | None:
+        header = self._header()
+        if not header or not self._is_final(header):
+            return None
+        same_keys = self._made_for(header).keys() == self.member.keys()
+        if not weights or weights.progress.epochs != self._wanted:
+            # A training that diverged would do so again, whatever is to be analysed.
+            return header if header.failure or (same_keys and not self._damaged.exists()) else None
+        if header.weights not in ("", checksum(weights.net.weights)):
+            with self._reading(self.weights):
+                if CHECKSUM not in read_metadata(self.weights):  # so nothing vouches for them
+                    raise ValueError("its results were made from other weights")
+            return None
+        return header if same_keys else None
+
+    def _header(self) -> Findings | None:
+        try:
+            header = Findings.read(self.results, header_only=True)
+        except FileNotFoundError:
+            return None
+        if (recipe := self._made_for(header).recipe).identity != self.member.recipe.identity:
+            raise InputError(f"{self.results}: {differences.of_recipes(recipe, self.member.recipe)}. {_MISPLACED}")
+        return header
+
+    def _made_for(self, header: Findings) -> Member:
+        """Keys that a later slotlab adds get their defaults."""
+        if header.settings == self.member.keys():
+            return self.member
+        with reading(self.results, _MISPLACED):
+            return Member.from_keys(self.member.name, header.settings)
+
+    def _is_final(self, header: Findings) -> bool:
+        return header.settings.get("training.epochs") == self._wanted
+
+    def _read(self, path: Path) -> Checkpoint | None:
+        with self._reading(path):
+            tensors, metadata = read_tensors(path)
+            self._progress(metadata)
+            checkpoint = Checkpoint.decode(tensors, metadata, self.member.recipe)
+            if path == self.weights:
+                with suppress(OSError):
+                    self._damaged.unlink()
+            return checkpoint
+        return None
+
+    def _progress(self, metadata: Metadata) -> Progress:
+        check_version(metadata["format_version"], FORMAT_VERSION)
+        progress, recipe = Progress.of(metadata), self.member.recipe
+        if progress.identity != recipe.identity:
+            raise InputError(f"{differences.of_recipes(Checkpoint.recipe_of(metadata), recipe)}. {_MISPLACED}")
+        return progress
+
+    @contextmanager
+    def _reading(self, path: Path) -> Iterator[None]:
+        """Leave the block if the file is not there, as when another process has just finished the network."""
+        try:
+            with suppress(FileNotFoundError), reading(path, "Restore it, or delete it to train that network again."):
+                yield
+        except InputError:
+            with suppress(OSError, InputError):  # who cannot write here cannot delete the weights either
+                if path == self.weights and (header := self._header()) and self._is_final(header):
+                    self._damaged.touch()
+            raise
