@@ -9,6 +9,8 @@ from typing import Any
 import numba
 from numba.core.registry import cpu_target
 
+from slotlab.simd.cache import cached_njit
+
 # Read from Numba, not from the host, so that NUMBA_CPU_NAME and NUMBA_CPU_FEATURES are obeyed.
 _TRIPLE, CPU_NAME, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 FEATURES = frozenset(flag[1:] for flag in _FEATURES.split(",") if flag.startswith("+"))
@@ -35,14 +37,14 @@ def compiled(function: Callable[..., Any]) -> Any:
 
 
 def entry_point(function: Callable[..., Any]) -> Any:
-    """Compile `function` for calls from Python with one signature, and cache it on disk.
+    """Compile `function` for calls from Python with one signature, and cache it on disk if that is possible.
 
     Numba's cache notices changes to the function's own file only, and processes that add different
     entries to one index at once can swap them. So each version of the sources, on each processor, gets
     cache files of its own, by name.
     """
     function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename).parent)
-    return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+    return cached_njit(function, nogil=True, **_OPTIONS)
 
 
 @functools.cache
