@@ -39,7 +39,7 @@ _PUBLIC = {
     "workflows.analyze": ["analyze"],
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
-# PyTorch is optional, so `from slotlab import *` must not ask for it.
+# PyTorch takes seconds to import, which `from slotlab import *` should not cost.
 __all__ = sorted({*_HOME, "plot"} - {"from_torch", "to_torch"})
 
 

@@ -1,19 +1,30 @@
 """Networks to PyTorch and back."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from slotlab.errors import InputError
 from slotlab.models.rnn import RNN, TENSORS
 
+# help(slotlab) looks up every public name, so only a call may fail for want of PyTorch.
 try:
     import torch
+    from torch.nn import Module
 except ImportError as error:
-    raise ImportError('This needs PyTorch. In slotlab\'s folder, run: pip install ".[torch]"') from error
+    _MISSING: ImportError | None = error
+    if not TYPE_CHECKING:
+        Module = object
+else:
+    _MISSING = None
 
 
-class TorchRNN(torch.nn.Module):
+def _require_torch() -> None:
+    if _MISSING:
+        raise ImportError('This needs PyTorch. In slotlab\'s folder, run: pip install ".[torch]"') from _MISSING
+
+
+class TorchRNN(Module):
     """An RNN as a module, with the five tensors as its parameters.
 
     `outputs, activity = module(inputs)`; all three are (trial, time, unit). As in the paper, the noise is on
@@ -21,6 +32,7 @@ class TorchRNN(torch.nn.Module):
     """
 
     def __init__(self, net: RNN) -> None:
+        _require_torch()
         super().__init__()
         self.dynamics, self.task = net.dynamics, net.task
         for name, tensor in net.weights.items():
@@ -49,6 +61,7 @@ def from_torch(module: Any, readout: Any = None, **settings: Any) -> RNN:
 
     `settings` may give `output`, `noise` and `task`. A `torch.nn.RNN` has no noise unless they say so.
     """
+    _require_torch()
     if isinstance(module, TorchRNN):
         own = {**module.dynamics.as_table(), "task": module.task}
         return RNN(**{name: _array(getattr(module, name)) for name in TENSORS}, **(own | settings))
