@@ -41,6 +41,10 @@ def test_every_public_name_exists():
         ("analyze network-2 --set training.epochs=3", "has no effect"),
         ("analyze network-2 --set task.order=cued", "The task has 20 inputs"),
         ("analyze network-2 --unit degrees", "--trials"),
+        ("analyze network-2 --period 180", "--period describes"),
+        ("analyze network-2 --missing -9", "--missing describes"),
+        ("analyze --trials nowhere.csv --period half", "--period half"),
+        ("analyze --trials nowhere.csv --axes trial,time,neuron", "--activity"),
         ("analyze --trials nowhere.csv", "nowhere.csv"),
         ("rules --runs 0", "runs = 0"),
         ("rules --cells 3", "at least 4 cells"),
@@ -100,6 +104,29 @@ def test_foreign_weights_with_another_task(tmp_path):
     assert pd.read_csv(tmp_path / "out/networks.csv")[["name", "slots", "gap"]].values.tolist() == [["theirs", 2, 2]]
     populations = pd.read_csv(tmp_path / "out/populations.csv")
     assert list(populations) == ["network", "role", "position", "neuron", "preferred"] and len(populations) == 96
+
+
+def test_analyze_says_what_it_read_and_what_it_left(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("slotlab.workflows.analyze.analyze", lambda *_, **__: None)
+    Path("t.csv").write_text(
+        "participant,session,trial,position,length,target,response,onset,go\n"
+        "S1,a,1,1,1,175,5,1,3\nS1,a,2,1,1,20,-9,1,3\nS2,a,1,1,1,90,999,1,3\n"
+    )
+    activity = np.ones((3, 7, 5))
+    activity[1, :, 4:] = np.nan
+    np.save("a.npy", activity)
+    options = "--column stimulus=target --period 180 --missing -9 --missing 999 --axes trial,neuron,time"
+    assert invoke(*f"analyze --trials t.csv --activity a.npy -o out {options}".split()).stdout.splitlines() == [
+        "Read t.csv: 3 trials of 2 subjects (S1, S2).",
+        "Lengths: 1 (3 trials).",
+        "Columns used: trial, position, target (as stimulus), response, participant (as subject), length, onset, go.",
+        "Angles: degrees on a circle of 180.",
+        "Activity: 5 bins and 7 neurons, taken to run from trial 1 of subject S1 to trial 1 of subject S2.",
+        "Padding left out: in 1 trial. The shortest has 2 bins from its go cue on.",
+        "Columns ignored: session.",
+        "Responses left out: 2 of 3 (0 empty, 2 with a --missing code).",
+    ]
 
 
 def test_rules(tmp_path):

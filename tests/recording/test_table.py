@@ -7,6 +7,7 @@ import planted
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from trial_tables import as_table
 
 import slotlab as sl
 from slotlab.recording import cells
@@ -76,7 +77,7 @@ def test_the_order_of_rows_is_irrelevant(order):
 def test_numbered_locations(first):
     table = pd.DataFrame({"trial": range(6), "position": 1, "stimulus": np.arange(6), "response": np.arange(1, 7) % 6})
     table[["stimulus", "response"]] += first
-    assert errors(sl.read_trials(table, unit="index")) == [[60]]
+    assert errors(sl.read_trials(table, unit="index", values=6)) == [[60]]
     assert errors(sl.read_trials(table[:4], unit="index", values=8)) == [[45]]
     with pytest.raises(sl.InputError, match="Add --unit index"):
         sl.read_trials(table)
@@ -128,16 +129,6 @@ def test_five_people(tmp_path, style):
     result = sl.behavior(sl.read_trials(tmp_path / "people.csv", unit="degrees"))
     assert result.error.values[0] == pytest.approx([0.3894, 0.4827, 0.5194, 0.6145, 0.6297], abs=0.001)
     assert (result.n == 1200).all()
-
-
-def as_table(recording):
-    trial, position = np.indices(recording.stimuli.shape).reshape(2, -1)
-    columns = {
-        "stimulus": recording.stimuli.ravel(),
-        "onset": recording.events.onset.ravel(),
-        "go": recording.events.go[trial],
-    }
-    return pd.DataFrame({"trial": 3 * trial + 1, "position": position + 1, **columns})
 
 
 @pytest.mark.parametrize("kind", ["npy", "npz", "fortran"])

@@ -1,11 +1,12 @@
 """The commands."""
 
 import io
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -62,6 +63,19 @@ def _plain_errors(afterwards: str = "") -> Iterator[None]:
         return
     typer.echo(message, err=True)
     raise typer.Exit(code)
+
+
+@contextmanager
+def _printed_log() -> Iterator[None]:
+    logger, handler = logging.getLogger("slotlab"), logging.StreamHandler(sys.stdout)
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 def _announce(page: Path | None) -> None:
@@ -140,19 +154,34 @@ def analyze(
     ] = None,
     overrides: Overrides = None,
     trials: Annotated[Path | None, typer.Option(metavar="TABLE", help="Your table, with a row for each item.")] = None,
-    activity: Annotated[
-        Path | None, typer.Option(metavar="ARRAY", help="Its (trial, time, neuron), .npy or .npz.")
-    ] = None,
+    activity: Annotated[Path | None, typer.Option(metavar="ARRAY", help="Its neurons, as .npy or .npz.")] = None,
     unit: Annotated[str | None, typer.Option(metavar="U", help="Of its angles: radians, degrees or index.")] = None,
     values: Annotated[int | None, typer.Option(metavar="N", help="The number of locations, for --unit index.")] = None,
+    period: Annotated[
+        str | None, typer.Option(metavar="P", help="The length of its circle: 180 or pi for orientations, 1 for turns.")
+    ] = None,
+    missing: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="Its code for no response, such as -9; or none.")
+    ] = None,
+    axes: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="Of the array. By default, trial,time,neuron.")
+    ] = None,
     column: Annotated[list[str] | None, typer.Option(metavar="NAME=THEIRS", help="Your header for a column.")] = None,
 ) -> None:
     """Dissect one network, or analyse your own trials. Given both, draw the network beside them."""
-    with _plain_errors():
+    with _plain_errors(), _printed_log():
         if not (source or trials):
             raise InputError("There is nothing to analyse. Give a network, such as network-1, or --trials TABLE.")
-        if not trials and (activity or unit or values or column):
-            raise InputError("--activity, --unit, --values and --column describe a table. Give --trials TABLE too.")
+        reading: dict[str, Any] = {
+            "unit": unit and unit.lower(),
+            "values": values,
+            "period": period,
+            "missing": missing,
+            "axes": axes,
+        }
+        for option, given in {**reading, "activity": activity, "column": column}.items():
+            if not trials and given not in (None, []):
+                raise InputError(f"--{option} describes your own data. Give --trials TABLE too.")
         if not source and (activation or output):
             raise InputError("--activation and --output describe weights. For the folder to write, use -o.")
         for pair in column or ():
@@ -164,9 +193,7 @@ def analyze(
         name = Path(source or "").name.removesuffix(".safetensors").removesuffix(".npz")
         if trials:
             columns = dict(pair.split("=", 1) for pair in column or ())
-            recordings = slotlab.read_trials(
-                trials, activity, unit=unit and unit.lower(), values=values, columns=columns
-            )
+            recordings = slotlab.read_trials(trials, activity, columns=columns, **reading)
             _announce(slotlab.analyze(recordings, out, name=trials.stem, beside=net, beside_name=name, **settings))
         else:
             _announce(slotlab.analyze(net, out, name=name, **settings))

@@ -10,8 +10,14 @@ import numpy as np
 import pandas as pd
 
 from slotlab.errors import InputError, suggest
+from slotlab.recording.labels import folded
 
-COLUMNS = ("trial", "position", "stimulus", "response", "subject", "onset", "go")
+COLUMNS = ("trial", "position", "stimulus", "response", "subject", "length", "onset", "go")
+_SUBJECTS = ("subject", "participant", "subj", "sub", "observer", "animal", "monkey")
+# The headers under which each column is looked for; the first that a table has is taken.
+HEADERS: dict[str, tuple[str, ...]] = {name: (name,) for name in COLUMNS} | {
+    "subject": tuple(word + end for word in _SUBJECTS for end in ("", "_id", " id", "id"))
+}
 MAX_BYTES = 200_000_000
 _HEADER_WITHIN = 100  # lines
 _BLANK = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "-")
@@ -19,16 +25,23 @@ _GROUPED = r"\d{1,3}(?:[.,'\s]\d{3})+"
 
 
 class Cells:
-    """The text of the known columns. Its index is the row number that the user's spreadsheet shows."""
+    """The text of the known columns. Its index is the row number that the user's spreadsheet shows.
+
+    Attributes:
+        headers: the user's header for each of them.
+        all_headers: those of the whole table.
+    """
 
     def __init__(self, table: Path | pd.DataFrame, required: Sequence[str], renamed: Mapping[str, str]) -> None:
         for name in renamed.keys() - set(COLUMNS):
             raise InputError(f"--column {name}=... names no column that slotlab reads. {suggest(name, COLUMNS)}")
         claimed = {_plain(theirs) for theirs in renamed.values()}
-        self._headers = {
-            name: _plain(renamed.get(name, name)) for name in COLUMNS if name in renamed or name not in claimed
+        self._wanted = {
+            name: [_plain(renamed[name])] if name in renamed else [h for h in HEADERS[name] if h not in claimed]
+            for name in COLUMNS
+            if name in required or _plain(renamed.get(name, name))
         }
-        self._required = [*required, *renamed]
+        self._required = [*required, *(name for name in renamed if name in self._wanted)]
         if isinstance(table, pd.DataFrame):
             places = self._places([str(header) for header in table.columns])
             text = table.iloc[:, list(places.values())].astype("string").fillna("").set_axis(list(places), axis=1)
@@ -50,12 +63,29 @@ class Cells:
             row = self.text.index[wrong.argmax()]
             raise InputError(f"row {row} has {name} = {self.text[name][row]!r}. {problem}")
 
+    def blank(self, name: str) -> np.ndarray:
+        return _each_distinct(self.text[name], lambda own: own.str.lower().isin(_BLANK)).to_numpy(bool)
+
+    def parsed(self, name: str) -> np.ndarray:
+        """A column of numbers with decimal points or commas, and NaN where a cell holds none."""
+        return self._parse(self.text[name])
+
+    def clear(self, name: str, codes: Sequence[str]) -> int:
+        """Empty the cells that hold one of the codes, as a number or as text in lower case, and count them."""
+        if not codes:
+            return 0
+        as_text = _each_distinct(self.text[name], lambda own: own.str.lower().isin(codes)).to_numpy(bool)
+        coded = (as_text | np.isin(self.parsed(name), self._parse(pd.Series(codes)))) & ~self.blank(name)
+        self.text = self.text.assign(**{name: self.text[name].mask(coded, "")})
+        return int(coded.sum())
+
     def numbers(self, name: str, *, blanks: bool = False) -> np.ndarray:
-        """A column of numbers with decimal points or commas. With `blanks`, empty cells are NaN."""
-        values = self._parse(self.text[name])
-        blank = _each_distinct(self.text[name], lambda own: own.str.lower().isin(_BLANK)).to_numpy(bool)
+        """A column that has a number in every row. With `blanks`, empty cells are NaN."""
+        values = self.parsed(name)
         hint = "Give a number, or leave the cell empty." if blanks else "Give a number in every row."
-        self.refuse(~np.isfinite(values) & ~(blank & blanks), name, hint)
+        if name == "response":
+            hint += " If it means no response, name it with --missing."
+        self.refuse(~np.isfinite(values) & ~(self.blank(name) & blanks), name, hint)
         return values
 
     def whole_numbers(self, name: str, *, blanks: bool = False) -> np.ndarray:
@@ -65,13 +95,13 @@ class Cells:
         return values
 
     def labels(self, name: str) -> np.ndarray:
-        """A column of names: numbers if all are, so that 2 sorts before 10, and else text in lower case."""
+        """A column of names: numbers if all are, so that 2 sorts before 10, and else text, each in one case."""
         self.refuse(self.text[name] == "", name, "Fill it in on every row.")
         self._ungroup(name)
-        values = self._parse(self.text[name])
+        values = self.parsed(name)
         if (np.abs(values) < 2**53).all() and not (values % 1).any():
             return values.astype(np.int64)
-        return _each_distinct(self.text[name], lambda own: own.str.normalize("NFC").str.casefold()).to_numpy(str)
+        return _each_distinct(self.text[name], _one_spelling).to_numpy(str)
 
     def _ungroup(self, name: str) -> None:
         """Among plain whole numbers, 1,000 or 1.000 is a thousand."""
@@ -90,17 +120,21 @@ class Cells:
 
     def _places(self, headers: list[str]) -> dict[str, int]:
         plain = [_plain(header) for header in headers]
+        found = {name: header for name, wanted in self._wanted.items() for header in wanted[::-1] if header in plain}
         for name in self._required:
-            if self._headers.get(name) not in plain:
-                found = ", ".join(repr(header) for header in headers[:15]) or "nothing"
+            if name not in found:
+                shown = ", ".join(repr(header) for header in headers[:15]) or "nothing"
                 raise InputError(
-                    f"it has no column {self._headers.get(name, name)!r}; its header has {found}. "
+                    f"it has no column {(self._wanted[name] or [name])[0]!r}; its header has {shown}. "
                     f"Rename a column, or add --column {name}=YOURS."
                 )
-        for header in self._headers.values():
+        for header in found.values():
             if plain.count(header) > 1:
                 raise InputError(f"it has two columns named {header!r}. Rename or remove one.")
-        return {name: plain.index(header) for name, header in self._headers.items() if header in plain}
+        places = {name: plain.index(header) for name, header in found.items()}
+        self.all_headers = [header.strip() for header in headers]
+        self.headers = {name: self.all_headers[place] for name, place in places.items()}
+        return places
 
     def _read(self, path: Path) -> pd.DataFrame:
         if path.stat().st_size > MAX_BYTES:
@@ -115,7 +149,7 @@ class Cells:
         lines = list(itertools.islice(io.StringIO(content), _HEADER_WITHIN)) or [""]
         try:
             splits = [(i, d, next(_rows([line], d, strict=False), [])) for i, line in enumerate(lines) for d in ",;\t"]
-            known = set(self._headers.values())
+            known = {header for wanted in self._wanted.values() for header in wanted}
             skip, delimiter, headers = max(
                 splits, key=lambda s: (len(known & set(map(_plain, s[2]))), -s[0], len(s[2]))
             )
@@ -141,6 +175,11 @@ def _rows(lines: Iterable[str], delimiter: str, strict: bool = True) -> Iterator
 
 def _plain(header: str) -> str:
     return header.strip().casefold()
+
+
+def _one_spelling(labels: pd.Series) -> pd.Series:
+    spellings = {folded(label): label for label in sorted(labels, reverse=True)}
+    return labels.map(lambda label: spellings[folded(label)])
 
 
 def _each_distinct(column: pd.Series, function: Callable[[pd.Series], pd.Series]) -> pd.Series:

@@ -14,12 +14,13 @@ class Timeline:
     """The steps that all trials share, counted from 1.
 
     The stretch from each event to the next is cut to its shortest length. Where the delay varies, its last
-    step is each trial's own step before the go cue. With fixed timing nothing is cut.
+    step is each trial's own step before the go cue. With fixed timing nothing is cut. It ends where the
+    shortest trial does, padding not counted.
     """
 
     onset: np.ndarray  # (position,)
     go: int
-    report: np.ndarray | None  # (position,), where all trials have the same order
+    report: np.ndarray | None  # (position,), where all trials have the same order; 0 if never asked for
     item_steps: int
     steps: int
     _anchor: np.ndarray  # for each step, the event that it is counted from: a position, or -1 for go
@@ -42,10 +43,12 @@ class Timeline:
                 cells.pop()
             cells.append((-1, -1))
         go_step = len(cells) + 1
-        cells += [(-1, offset) for offset in range(sample.activity_steps - int(go.max()) + 1)]
+        after = sample.steps_from_go if isinstance(sample, Recording) else sample.activity_steps - int(go.max()) + 1
+        cells += [(-1, offset) for offset in range(after)]
         report = None
-        if events.report is not None and not np.ptp(events.report - go[:, None], axis=0).any():
-            report = events.report[0] - go[0] + go_step
+        if events.report is not None:
+            steps = np.where(events.report > 0, events.report.astype(int) - go[:, None] + go_step, 0)
+            report = None if np.ptp(steps, axis=0).any() else steps[0]
         return cls(np.array(onsets), go_step, report, events.item_steps, len(cells), *np.array(cells).T)
 
     @property

@@ -6,43 +6,66 @@ from typing import Any
 import numpy as np
 
 from slotlab.errors import InputError
-from slotlab.recording.recording import Recording, read_out
+from slotlab.recording.arrays import ACTIVITY, axis_order, has_axis_names, is_named, parse_axes, unmasked
+from slotlab.recording.events import Events
+from slotlab.recording.padding import complete_steps
+from slotlab.recording.recording import Recording, at_reports, read_out
 from slotlab.tasks.trials import Trials
 
-_AXES = ("trial", "time", "unit")
+_OUTPUTS = ("trial", "time", "output")
 
 
-def record(trials: Trials, *, outputs: Any = None, activity: Any = None, axes: Sequence[str]) -> Recording:
+def record(
+    trials: Trials, *, outputs: Any = None, activity: Any = None, axes: Sequence[str] | None = None
+) -> Recording:
     """Turn what your own model did on `trials` into a Recording.
+
+    An item that is never asked for has the response NaN.
 
     Args:
         trials: of one length, from `task.sample(rng, count, length=...)`.
-        outputs: the model's ring outputs, as an array or a tensor.
-        activity: its hidden activity, likewise.
-        axes: the order of their axes, by name: some order of ("trial", "time", "unit").
+        outputs: the model's ring outputs, as an array, a DataArray or a tensor.
+        activity: its hidden activity, likewise. NaN or a mask may pad a trial from its go cue on.
+        axes: the order of their axes, by name: some order of ("trial", "time", "unit"). A DataArray's own
+            names come first, and make this needless.
     """
-    if sorted(axes) != sorted(_AXES):
-        raise InputError(f"axes = {axes!r} is not allowed. Give the order of your arrays' axes, such as {_AXES}.")
-    if trials.stimuli is None or trials.events is None or np.isnan(trials.stimuli).any():
+    order, events = None if axes is None else parse_axes(axes), trials.events
+    if trials.stimuli is None or events is None or np.isnan(unmasked(trials.stimuli)).any():
         raise InputError("A Recording holds sequences of one length. Use task.sample(rng, count, length=...).")
     if outputs is None and activity is None:
         raise InputError("There is nothing to record. Give outputs, activity or both.")
+    responses = None
+    if outputs is not None:
+        outputs = _arranged("outputs", outputs, dict(zip(_OUTPUTS, trials.targets.shape)), order, events)
+        if np.isnan(at_reports(outputs, events)).any():
+            raise InputError("outputs is NaN or masked where a report is due. Check that the model has not diverged.")
+        responses = read_out(outputs, events)
+    if activity is not None:
+        activity = _arranged("activity", activity, dict(zip(ACTIVITY, (*trials.inputs.shape[:2], None))), order, events)
+    return Recording(trials.stimuli, events, responses, activity, trials.inputs, outputs)
 
-    def arrange(name: str, given: Any, width: int | None) -> np.ndarray | None:
-        if given is None:
-            return None
-        array = np.asarray(given.detach().float().cpu() if hasattr(given, "detach") else given, np.float32)
-        sizes = dict(zip(_AXES, (*trials.inputs.shape[:2], width)))
-        if array.ndim != 3 or any(sizes[axis] not in (None, size) for axis, size in zip(axes, array.shape)):
-            expected = ", ".join(str(sizes[axis] or "any") for axis in axes)
-            raise InputError(f"{name} has shape {array.shape}; with axes {tuple(axes)}, expected ({expected}).")
-        if not np.isfinite(array).all():
-            raise InputError(f"{name} holds NaN or infinity. Check that the model has not diverged.")
-        return array.transpose([list(axes).index(axis) for axis in _AXES])
 
-    outputs, activity = (
-        arrange("outputs", outputs, trials.targets.shape[2]),
-        arrange("activity", activity, None),
-    )
-    responses = None if outputs is None else read_out(outputs, trials.events)
-    return Recording(trials.stimuli, trials.events, responses, activity, trials.inputs, outputs)
+def _arranged(
+    name: str, given: Any, sizes: dict[str, int | None], order: Sequence[int] | None, events: Events
+) -> np.ndarray:
+    """`given` in float32, with the axes of `sizes`, which has None where any size will do."""
+    wanted = list(sizes)
+    if order is None and not has_axis_names(given, wanted):
+        raise InputError(f'{name} does not name its axes. Give their order, as in axes=("trial", "time", "unit").')
+    order = axis_order(given, name, wanted, order)
+    if hasattr(given, "detach"):
+        given = given.detach().float().cpu().numpy()
+    array = np.asarray(unmasked(np.ma.asarray(given.data if is_named(given) else given, np.float32, "K")))
+    axes = tuple(wanted[i] for i in np.argsort(order))
+    if array.ndim != 3 or any(sizes[axis] not in (None, size) for axis, size in zip(axes, array.shape)):
+        expected = ", ".join(str(sizes[axis] or "any") for axis in axes)
+        raise InputError(f"{name} has shape {array.shape}; with axes {axes}, expected ({expected}).")
+    array = array.transpose(order)
+    try:
+        complete_steps(array, events.go, lambda i: f"trial {i + 1}")
+    except InputError:
+        raise InputError(
+            f"{name} holds NaN, infinity or masked values, and not just as padding from the go cue on. "
+            "Check that the model has not diverged."
+        ) from None
+    return array
