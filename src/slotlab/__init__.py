@@ -25,6 +25,7 @@ _PUBLIC = {
     "analysis.learning": ["learning_curve"],
     "analysis.performance": ["performance"],
     "analysis.geometry": ["principal_angles", "subspaces"],
+    "analysis.verdict": ["which_code"],
     "analysis.decoding": ["cross_decode", "ideal_patterns"],
     "analysis.populations": ["decode_groups", "trace_populations", "tuning_maps"],
     "analysis.patching": ["patch", "patch_groups", "silence"],

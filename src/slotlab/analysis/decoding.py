@@ -5,13 +5,11 @@ import xarray as xr
 
 from slotlab import circular
 from slotlab.analysis.decoders import Decoder, phasors, products
-from slotlab.analysis.design import Design
+from slotlab.analysis.patterns import Patterns
 from slotlab.analysis.verdict import judge
 from slotlab.errors import InputError
 from slotlab.recording.recording import Sample
 from slotlab.recording.timeline import Timeline
-
-_MOST_JUDGED = 10_000  # trials whose estimates are held for the verdict
 
 
 def cross_decode(
@@ -36,17 +34,16 @@ def cross_decode(
         seed: decides the folds and the jitter.
 
     Returns:
-        `error` (position, time, item), in radians. For each position, `code` ("slot", "chain", "none" or
-        "undetermined") and its evidence: `transfer` and `standard_error` (position, evidence), correlations
-        for "stored", "slot" and "chain". `slots` counts the leading slots. `slot_score` and `first_non_slot`
-        are the paper's heuristic, which a shift register can pass.
+        `error` (position, time, item), in radians. `slot_score` and `first_non_slot` are the paper's heuristic,
+        which a shift register can pass. And all that `which_code` gives, on the trials that were tested.
     """
     rng, tested = np.random.default_rng(seed), sample if test is None else test
     length, timeline = sample.stimuli.shape[1], Timeline.of(tested)
     if folds < 2 or tested.stimuli.shape[1] != length:
         raise InputError("cross_decode() needs 2 or more folds, and a test set of the same sequence length.")
+    patterns = Patterns(tested)
     if test is None:
-        fold = rng.permutation(len(sample.stimuli)) % folds
+        fold = rng.permutation(len(sample.stimuli))[patterns.originals] % folds
         sums = _sums_by_fold(sample, fold, folds)
         training = [sums.sum(axis=0) - own for own in sums]
     else:
@@ -54,8 +51,7 @@ def cross_decode(
         training = list(_sums_by_fold(sample, np.zeros(len(sample.stimuli), int), 1))
     decoders = [Decoder.fit(sums, len(sums) - 1 - 2 * length, jitter, tune_ridge) for sums in training]
 
-    judged = rng.permutation(len(fold)) < _MOST_JUDGED
-    total, kept, start = np.zeros((timeline.steps, length, length)), [], 0
+    total, start = np.zeros((timeline.steps, length, length)), 0
     for chunk in tested.chunks():
         activity, rows = timeline.cut(chunk), slice(start, start + len(chunk))
         estimates = np.empty((len(chunk), timeline.steps, length), np.complex64)
@@ -64,7 +60,7 @@ def cross_decode(
         angles = np.angle(estimates)
         for item, stimulus in enumerate(chunk.stimuli.T.astype(np.float32)):
             total[..., item] += circular.distance(angles, stimulus[:, None, None]).sum(axis=0)
-        kept.append(estimates[judged[rows]])
+        patterns.add(chunk)
         start += len(chunk)
 
     error = total.transpose(1, 0, 2) / len(fold)
@@ -73,8 +69,7 @@ def cross_decode(
         error[i, onset : timeline.probe, i].mean() if onset < timeline.probe else circular.CHANCE
         for i, onset in enumerate(timeline.onset)
     ]
-    verdict = judge(np.concatenate(kept), tested.stimuli[judged], Design.of(tested), timeline, shared=test is None)
-    return verdict.assign(
+    return judge(patterns).assign(
         error=(("position", "time", "item"), error),
         slot_score=("position", score),
         first_non_slot=next((i for i, value in enumerate(score, 1) if value > slot_error), length + 1),

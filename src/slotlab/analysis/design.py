@@ -26,23 +26,21 @@ class Design:
     def of(cls, sample: Sample, regression: bool | None = None) -> "Design":
         values = np.unique(circular.wrap(np.round(sample.stimuli, 6) + 1e-5).round(6)) - 1e-5
         if regression is None:
-            from_model = not isinstance(sample, Recording) or sample.outputs is not None
-            regression = not (from_model and (np.diff(np.sort(sample.stimuli), axis=1) == 0).any())
+            regression = not (is_simulated(sample) and (np.diff(np.sort(sample.stimuli), axis=1) == 0).any())
         return cls(
             values if len(values) <= _MOST_VALUES else circular.ring(_BINS),
             sample.stimuli.shape[1],
             regression,
         )
 
+    def classes(self, stimuli: np.ndarray) -> np.ndarray:
+        """(trial, position), each item's place among `values`."""
+        distinct, which = np.unique(stimuli, return_inverse=True)
+        return circular.distance(distinct[:, None], self.values).argmin(axis=1)[which]
+
     def indicators(self, stimuli: np.ndarray) -> np.ndarray:
         """(trial, position x value), 1 where a trial has that value at that position."""
-        nearest = circular.distance(stimuli[..., None], self.values).argmin(axis=-1)
-        return np.eye(len(self.values), dtype=np.float32)[nearest].reshape(len(stimuli), -1)
-
-    def others(self, indicators: np.ndarray, position: int) -> np.ndarray:
-        """A constant and the indicators of all positions but one (counted from 0), in float64."""
-        own = np.s_[position * len(self.values) : (position + 1) * len(self.values)]
-        return np.column_stack([np.ones(len(indicators)), np.delete(indicators, own, axis=1)])
+        return np.eye(len(self.values), dtype=np.float32)[self.classes(stimuli)].reshape(len(stimuli), -1)
 
     def effects(self, gram: np.ndarray, sums: np.ndarray) -> np.ndarray:
         """What each value adds (position, value, ...), from X'X and X'Y of indicators X.
@@ -67,13 +65,5 @@ class Design:
         return self.effects(indicators.T @ indicators, sums)
 
 
-def span(columns: np.ndarray) -> np.ndarray:
-    """An orthonormal basis of the columns, which may depend on each other."""
-    powers, axes = np.linalg.eigh(columns.T @ columns)
-    kept = powers > 1e-6
-    return columns @ (axes[:, kept] / np.sqrt(powers[kept]))
-
-
-def without(basis: np.ndarray, data: np.ndarray) -> np.ndarray:
-    """What is left of `data` after a regression on an orthonormal basis."""
-    return data - basis @ (basis.T @ data)
+def is_simulated(sample: Sample) -> bool:
+    return not isinstance(sample, Recording) or sample.inputs is not None or sample.outputs is not None

@@ -10,7 +10,7 @@ import xarray as xr
 from slotlab.analysis.behavior import behavior, first_skip, losses_of_outputs, network_type
 from slotlab.analysis.connectivity import measure_connections
 from slotlab.analysis.decoding import cross_decode
-from slotlab.analysis.geometry import subspaces
+from slotlab.analysis.geometry import planes
 from slotlab.analysis.learning import learning_curve
 from slotlab.analysis.patching import patch_groups
 from slotlab.analysis.performance import performance
@@ -72,8 +72,8 @@ def dissect_recordings(recordings: list[Recording], settings: AnalysisSettings |
     recorded = [r for r in recordings if r.activity is not None and settings.length in (None, r.length)]
     if recorded:
         chosen = max(recorded, key=lambda recording: (len(recording), recording.length))
-        parts["geometry"] = subspaces(chosen).drop_vars("basis")
         parts["decoding"] = cross_decode(chosen, slot_error=settings.slot_error)
+        parts["geometry"] = planes(chosen).drop_vars("basis").assign(p=parts["decoding"].p.variable)
     elif settings.length and any(recording.activity is not None for recording in recordings):
         lengths = [recording.length for recording in recordings]
         raise InputError(f"analysis.length = {settings.length}, but the activity has lengths {lengths}. Choose one.")
@@ -122,7 +122,7 @@ def _look_inside(
     )
     enough = count >= 10 * net.hidden  # with fewer, the paper's bare regression overfits
     decoding = cross_decode(train, test, tune_ridge=not enough, slot_error=settings.slot_error, seed=seed)
-    parts = {"geometry": subspaces(few, seed=seed).drop_vars("basis"), "decoding": decoding}
+    parts = {"geometry": planes(few, seed=seed).drop_vars("basis").assign(p=decoding.p.variable), "decoding": decoding}
     if not (decoding.code == "slot").any():
         return parts
 

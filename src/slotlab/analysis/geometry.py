@@ -4,14 +4,13 @@ import numpy as np
 import xarray as xr
 
 from slotlab import circular
-from slotlab.analysis.design import Design, span, without
+from slotlab.analysis.design import Design
+from slotlab.analysis.verdict import which_code
 from slotlab.recording.recording import Sample
 from slotlab.recording.timeline import Timeline
 
 
-def subspaces(
-    sample: Sample, *, regression: bool | None = None, splits: int = 100, shuffles: int = 199, seed: int = 0
-) -> xr.Dataset:
+def subspaces(sample: Sample, *, regression: bool | None = None, splits: int = 100, seed: int = 0) -> xr.Dataset:
     """Each position's plane: the top two principal components of what its values add to the activity.
 
     Args:
@@ -19,20 +18,25 @@ def subspaces(
         regression: estimate all positions at once (Xie et al. 2022), not by class means. By default, class
             means are used only for a model whose sequences have repeats.
         splits: random halvings of the trials, for the control.
-        shuffles: of the labels, for `p`.
-        seed: decides the halvings and shuffles.
+        seed: decides the halvings.
 
     Returns:
         `basis` (position, neuron, pc); `ring` (position, value, pc), the values in that plane;
         `trajectory` (position, value, time, pc), likewise at every step; `dimensionality`, the
         participation ratio; `angle` (position, other), the first principal angle in degrees;
-        `control_angle` (position, split), the same between halves of the trials; and `p`, how often
-        shuffled labels explain as much as the real ones, beyond what the other positions do.
+        `control_angle` (position, split), the same between halves of the trials; and `p`, that of
+        `which_code`: noise has a plane too, and only at p <= 0.01 does it hold an item.
     """
+    p = which_code(sample).p
+    return planes(sample, regression, splits, seed).assign(p=p)
+
+
+def planes(sample: Sample, regression: bool | None = None, splits: int = 100, seed: int = 0) -> xr.Dataset:
+    """`subspaces` without its `p`, for a caller that has the verdict."""
     timeline, design, rng = Timeline.of(sample), Design.of(sample, regression), np.random.default_rng(seed)
     indicators = design.indicators(sample.stimuli)
     activity = np.concatenate([timeline.cut(chunk)[:, timeline.probe - 1].copy() for chunk in sample.chunks()])
-    basis, powers = _planes(design.estimate(indicators, activity))
+    basis, powers = _top_axes(design.estimate(indicators, activity))
 
     flat = basis.transpose(1, 0, 2).reshape(activity.shape[1], -1).astype(np.float32)
     projected = np.concatenate([timeline.cut(chunk) @ flat for chunk in sample.chunks()])
@@ -42,8 +46,8 @@ def subspaces(
     control = np.full((design.positions, splits), 90.0)
     for split in range(splits if len(activity) > 1 else 0):
         halves = np.array_split(rng.permutation(len(activity)), 2)
-        planes = [_planes(design.estimate(indicators[half], activity[half]))[0] for half in halves]
-        control[:, split] = principal_angles(*planes)[:, 0]
+        axes = [_top_axes(design.estimate(indicators[half], activity[half]))[0] for half in halves]
+        control[:, split] = principal_angles(*axes)[:, 0]
 
     return xr.Dataset(
         {
@@ -53,7 +57,6 @@ def subspaces(
             "dimensionality": ("position", powers.sum(1) ** 2 / np.maximum((powers**2).sum(1), 1e-300)),
             "angle": (("position", "other"), principal_angles(basis[:, None], basis[None])[..., 0]),
             "control_angle": (("position", "split"), control),
-            "p": ("position", _beats_shuffles(design, indicators, activity, shuffles, rng)),
         },
         {
             **timeline.coords(),
@@ -70,7 +73,7 @@ def principal_angles(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.degrees(np.arccos(np.minimum(cosines, 1)))
 
 
-def _planes(effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _top_axes(effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The top two axes (position, neuron, 2), zero where there is no variance, and all the variances."""
     effects = np.pad(effects, ((0, 0), (0, 1), (0, 0)))  # so that one value, too, gives two components
     powers, mixtures = np.linalg.eigh(effects @ effects.transpose(0, 2, 1))
@@ -79,25 +82,3 @@ def _planes(effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     real = powers[:, :2] > 1e-12 * powers[:, :1]
     scale = real / np.sqrt(np.where(real, powers[:, :2], 1))
     return effects.transpose(0, 2, 1) @ top * scale[:, None], powers
-
-
-def _beats_shuffles(
-    design: Design, indicators: np.ndarray, activity: np.ndarray, shuffles: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Shuffle only what the other positions leave unexplained, of both the labels and the activity."""
-    trials, p = len(activity), np.ones(design.positions)
-    activity = activity - activity.mean(axis=0)
-    for position, own in enumerate(np.split(indicators, design.positions, axis=1)):
-        others = span(design.others(indicators, position))
-        labels = span(without(others, own)).astype(np.float32)
-        if not labels.size:
-            continue
-        residual = without(others.astype(np.float32), activity).astype(np.float32)
-        explained = [
-            np.square(labels[rng.permutation(trials) if i else slice(None)].T @ residual, dtype=float).sum()
-            for i in range(shuffles + 1)
-        ]
-        # Real labels lie in the residuals' own space; shuffled ones spread over all trials - 1 dimensions.
-        null = np.array(explained[1:]) * (trials - 1) / (trials - others.shape[1])
-        p[position] = (1 + np.sum(null >= explained[0])) / (1 + shuffles)
-    return p

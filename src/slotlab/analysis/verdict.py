@@ -1,114 +1,232 @@
-"""Slot or chain? A decoder's transfer to its own item at other times, against other items at its lag.
+"""Which code holds each item? The verdict, from the cosines between items' patterns.
 
-Transfer is the correlation of a decoder's output with an item, after a regression has taken out of both
-whatever the other positions predict. The decoder's own training step is never counted as transfer.
-Correlations are kept as each trial's share of them, from which their standard errors follow.
+| code   | the item keeps its pattern | it has another item's        |
+| slot   | yes                        | no                           |
+| shared | yes                        | at the same time             |
+| shift  | until the next item comes  | after as many further items  |
+| chain  | no                         | after as many steps          |
 """
+
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy.special import stdtr, stdtrit
 
-from slotlab.analysis.decoders import as_complex, phasors
-from slotlab.analysis.design import Design, span, without
-from slotlab.recording.timeline import Timeline
+from slotlab.analysis.patterns import Patterns, Products
+from slotlab.analysis.windows import NOWHERE, Windows
+from slotlab.recording.recording import Sample
 
-EVIDENCE = ("stored", "slot", "chain")
-SIGNIFICANT = 3.1  # standard errors: one-sided p < 0.001
-STORED = 0.2  # the least correlation that counts as storing an item
-RULED_OUT = 0.3  # an item is "none" only if two standard errors keep it below this
-SHARE = 0.5  # of the stored correlation, that must transfer
-_FEWEST_FREE_TRIALS = 20
-_REACH = 8  # positions either way, in which a chain is sought
+CODES = ("slot", "shared", "shift", "chain")
+EVIDENCE = ("stored", *CODES)
+LEVEL = 0.01  # of every one-sided test and bound
+SAME = 0.7  # the cosine at which two patterns share half of their variance
+_FEWEST_FOLDS = 8
+_FAINT = 0.02, 2.0  # a trace under this share of the strongest item, and under so many neurons' variance
+_SMALL = 0.05, 0.01, 1.0  # beside the strongest item; or else of all variance, and in neurons' variance
+_ABSENT = 0.1  # of an item's power: a weaker pattern is too faint to be the same
 
 
-def judge(estimates: np.ndarray, stimuli: np.ndarray, design: Design, timeline: Timeline, shared: bool) -> xr.Dataset:
-    """The verdict on decoders' complex `estimates` (trial, time, position).
+@dataclass(frozen=True, eq=False)
+class _Estimate:
+    """Numbers, each with its jackknife (replicate, ...)."""
 
-    `shared` says that the trials took turns at training and testing. Each pair of trials then counts
-    twice, which doubles the variance.
+    replicates: np.ndarray
+
+    def __getitem__(self, index: Any) -> "_Estimate":
+        return _Estimate(self.replicates[(slice(None), *np.index_exp[index])])
+
+    def __sub__(self, other: "_Estimate") -> "_Estimate":
+        return _Estimate(self.replicates - other.replicates)
+
+    @property
+    def value(self) -> np.ndarray:
+        return self.replicates[0]
+
+    @property
+    def freedom(self) -> int:
+        return len(self.replicates) - 2
+
+    @property
+    def error(self) -> np.ndarray:
+        return np.sqrt(self.freedom * self.replicates[1:].var(axis=0))
+
+    @property
+    def low(self) -> np.ndarray:
+        return self.value + stdtrit(self.freedom, LEVEL) * self.error
+
+    @property
+    def high(self) -> np.ndarray:
+        return self.value - stdtrit(self.freedom, LEVEL) * self.error
+
+    # Of cosines. Each needs the estimate on its side, and the opposite answer well outside the interval.
+    # A NaN, which stands for a comparison that the data do not allow, is none of them.
+    @property
+    def same(self) -> np.ndarray:
+        return (self.value > SAME) & (self.low > 0.3)
+
+    @property
+    def different(self) -> np.ndarray:
+        return (self.value < SAME) & (self.high < 0.8)
+
+    @property
+    def kept(self) -> np.ndarray:
+        """Less than `same`: the neurons of a brain change somewhat over any delay."""
+        return (self.value > 0.5) & (self.low > 0.25)
+
+    @property
+    def lost(self) -> np.ndarray:
+        return (self.value < 0.5) & (self.high < 0.75)
+
+
+def which_code(sample: Sample) -> xr.Dataset:
+    """Say for each position whether its item is stored just before the go cue, and in which code.
+
+    Args:
+        sample: a Recording or Simulation with activity, its trials in the order in which they were recorded.
+
+    Returns:
+        For each position, `code` ("slot", "shared", "shift", "chain", "none" or "undetermined"), the `reason` for
+        either of the last two, and the `p` of its being stored. `transfer` and `standard_error` (position,
+        evidence) are what that rests on: under "stored" the share of the variance that the item explains, and under
+        each code's name the cosine that speaks for it. `slots` counts the leading slots.
     """
-    stored, slot, pairs, free = _correlations(estimates, stimuli, design, timeline)
-    positions, nothing = range(len(stored)), np.zeros(len(stimuli))
+    patterns = Patterns(sample)
+    for chunk in sample.chunks():
+        patterns.add(chunk)
+    return judge(patterns)
 
-    def error(shares: np.ndarray) -> float:
-        return float(len(shares) * shares.std() * np.sqrt((1 + shared) / max(free, 1)))
 
-    def reaches(shares: np.ndarray, least: float) -> bool:
-        return bool(shares.sum() > max(SIGNIFICANT * error(shares), least))
+def judge(patterns: Patterns) -> xr.Dataset:
+    """`which_code`, for a caller that goes through the trials anyway."""
+    length = len(patterns.windows.own)
+    if len(patterns.folds.levels) < _FEWEST_FOLDS:
+        return _withheld(length, "too few trials, or blocks of trials, to test")
+    if patterns.confounded:
+        return _withheld(length, "the trials are sorted by value, and the activity drifts")
+    products = patterns.products()
+    share = _Estimate(products.power[..., 0] / np.maximum(products.variance, 1e-12)[:, None])  # (grain, item)
+    strongest, neurons = share.low.max(axis=1, keepdims=True).clip(0), max(products.neurons, 1)
 
-    is_stored = [reaches(stored[i], STORED) for i in positions]
-    stays = [reaches(slot[i], SHARE * stored[i].sum()) for i in positions]
-    moves = [is_stored[i] and not stays[i] for i in positions]
-    rows, codes = [], []
-    for i in positions:
-        # Items that sit in slots, or nowhere, say nothing of a chain. The first item that moves has no earlier
-        # one to be tried on; its evidence is that the later ones' decoders read it.
-        earlier = [shares for (decoder, item), shares in pairs.items() if decoder == i]
-        mates = [shares for (decoder, item), shares in pairs.items() if decoder == i and moves[item]]
-        later = [shares for (decoder, item), shares in pairs.items() if item == i and moves[i] and moves[decoder]]
-        chain = np.mean(mates or later or earlier or [nothing], axis=0)
-        if free < _FEWEST_FREE_TRIALS:
-            codes.append("undetermined")
-        elif not is_stored[i]:
-            codes.append("none" if stored[i].sum() + 2 * error(stored[i]) < RULED_OUT else "undetermined")
-        elif abs(slot[i].sum() - chain.sum()) <= 2 * error(slot[i] - chain):
-            codes.append("undetermined")
-        elif slot[i].sum() > chain.sum():
-            codes.append("slot" if stays[i] else "undetermined")
+    faint = np.minimum(_FAINT[0] * strongest, _FAINT[1] / neurons)
+    t = (share.value - faint) / np.maximum(share.error, 1e-12)
+    grain = t.argmax(axis=0)
+    p = np.minimum(len(t) * stdtr(share.freedom, -t.max(axis=0)), 1)
+    small = (share.high < np.maximum(_SMALL[0] * strongest, min(_SMALL[1], _SMALL[2] / neurons))).all(axis=0)
+
+    cosines = _Cosines(products, patterns.windows, grain, p <= LEVEL)
+    codes, reasons, evidence = [], [], []
+    for item in range(length):
+        code, reason = "undetermined", ""
+        if p[item] <= LEVEL:
+            code = cosines.code(item)
+            reason = "stored, but the evidence singles out no code" * (code == "undetermined")
+        elif products.common[item, item] < 0.5:
+            reason = "its values cannot be told from the other items', or from the order of trials"
+        elif small[item] and products.complete[item]:
+            code = "none"
+            reason = "a trace that any noise would erase" if share[:, item].low.max() > 0 else "too small, if there"
         else:
-            codes.append("chain" if reaches(chain, SHARE * stored[i].sum()) else "undetermined")
-        rows.append((stored[i], slot[i], chain))
+            reason = "too few trials or neurons to show it, or to rule it out"
+        codes.append(code)
+        reasons.append(reason)
+        evidence.append([(own.value, own.error) for own in (share[grain[item], item], *cosines.evidence(item))])
+    return _result(codes, reasons, p, np.array(evidence), float(-stdtrit(share.freedom, LEVEL)))
+
+
+class _Cosines:
+    """Each stored item's pattern in the last window against others (item, other); NaN for the other items."""
+
+    def __init__(self, products: Products, windows: Windows, grain: np.ndarray, stored: np.ndarray) -> None:
+        items = np.arange(len(grain))
+        mine = np.where(stored, products.power[:, grain, items, 0].clip(1e-12), np.nan)[..., None]
+        common = np.where(products.common > SAME, products.common, np.nan)
+
+        def against(window: Any) -> _Estimate:
+            cell = (slice(None), grain[:, None], items, window)
+            theirs = np.maximum(products.power[cell], _ABSENT * mine)
+            product = products.with_last[:, grain[:, None], items[:, None], items, window]
+            # A position that has but one value has no pattern to be compared with.
+            cosine = product / np.sqrt(mine * theirs) / np.where(np.diag(products.common) > 0, common, 1)
+            return _Estimate(cosine)
+
+        def where(window: np.ndarray) -> _Estimate:
+            return _Estimate(np.where(window == NOWHERE, np.nan, against(window).replicates))
+
+        self._windows, self._others = windows, ~np.eye(len(items), dtype=bool)
+        self._unknown = _Estimate(np.full(len(mine), np.nan))
+        self.keeps = against(-1)[items, items]
+        self.keeps.replicates[:, ~windows.own.any(axis=1)] = np.nan
+        self.holds = where(np.array(windows.early))[items, items]
+        self.now, self.same_count, self.same_lag = against(0), where(windows.same_count), where(windows.same_lag)
+        # Two items also share a place if one's values are turned or mirrored in it.
+        overlap = _overlap(products.by_feature)
+        clearer = (overlap.low > 0.5) & (overlap.value > np.nan_to_num(self.now.value) + 0.1) & stored[:, None]
+        self.place = _Estimate(np.where(clearer, overlap.replicates, self.now.replicates))
+
+        # The routes (item, earlier item) that both have taken, and that the earlier one has left.
+        def route(then: _Estimate) -> np.ndarray:
+            return then.same & (self.now.different | ((then - self.now).low > 0.1))
+
+        by_count, by_lag = route(self.same_count), route(self.same_lag)
+        steady, restless = (self.holds.low > 0.8)[:, None], (self.holds.lost | (windows.early == NOWHERE))[:, None]
+        self.shift = by_count & ~restless & (self.same_lag.different | steady)
+        self.chain = by_lag & (self.same_count.different | restless)
+        self.moving = by_count | by_lag
+
+    def code(self, item: int) -> str:
+        keeps, others = self.keeps[item], self._others[item]
+        # It may take a while to settle, if it then holds through the delay.
+        stays = keeps.kept or (self.holds[item].same and keeps.low > 0.25)
+        if not (keeps.kept and self._windows.outlasts[item]):
+            # Having the pattern of an earlier item shows a route; so does having had a later one's, and lost it.
+            taken = [own[item].any() or (own[:, item].any() and keeps.lost) for own in (self.shift, self.chain)]
+            if sum(taken) == 1:
+                return "shift" if taken[0] else "chain"
+        if self.moving[item].any() or not (stays or np.isnan(keeps.value)):
+            return "undetermined"
+        settled = ~self.keeps.lost & ~self.moving.any(axis=0) & ~self.moving.any(axis=1)
+        if (self.place[item].same & others & settled).any():
+            return "shared" if settled[item] else "undetermined"
+        earlier = self._windows.same_lag[item] != NOWHERE
+        rivals = self.place[item, others], self.same_count[item, earlier], self.same_lag[item, earlier]
+        return "slot" if stays and all(own.different.all() for own in rivals) else "undetermined"
+
+    def evidence(self, item: int) -> list[_Estimate]:
+        """For each code, the surest of the cosines that speak for it."""
+
+        def surest(*candidates: _Estimate) -> _Estimate:
+            every = _Estimate(np.column_stack([own.replicates for own in (self._unknown, *candidates)]))
+            return every[np.nan_to_num(every.low, nan=-np.inf).argmax()]
+
+        later = np.full(len(self._others), self.keeps[item].lost)
+        routes = (surest(own[item], own[later, item]) for own in (self.same_count, self.same_lag))
+        return [self.keeps[item], surest(self.place[item, self._others[item]]), *routes]
+
+
+def _overlap(by_feature: np.ndarray) -> _Estimate:
+    """How much of their subspaces two items share (item, other): 1 if all, however the values lie in them."""
+    squares = np.sum(by_feature**2 - _Estimate(by_feature).error ** 2, axis=(2, 4)).clip(0)
+    sizes = np.sqrt(np.einsum("rii->ri", np.sum(by_feature**2, axis=(2, 4)))).clip(1e-12)
+    return _Estimate(np.sqrt(squares / (sizes[..., None] * np.maximum(sizes[:, None], _ABSENT * sizes[..., None]))))
+
+
+def _withheld(length: int, reason: str) -> xr.Dataset:
+    nothing = np.full((length, len(EVIDENCE), 2), np.nan)
+    return _result(["undetermined"] * length, [reason] * length, np.ones(length), nothing, np.nan)
+
+
+def _result(codes: list[str], reasons: list[str], p: np.ndarray, evidence: np.ndarray, margin: float) -> xr.Dataset:
     return xr.Dataset(
         {
             "code": ("position", codes),
-            "transfer": (("position", "evidence"), np.sum(rows, axis=2)),
-            "standard_error": (("position", "evidence"), [list(map(error, row)) for row in rows]),
+            "reason": ("position", reasons),
+            "p": ("position", p),
+            "transfer": (("position", "evidence"), evidence[..., 0]),
+            "standard_error": (("position", "evidence"), evidence[..., 1]),
             "slots": next((i for i, code in enumerate(codes) if code != "slot"), len(codes)),
         },
-        {"evidence": list(EVIDENCE)},
+        {"evidence": list(EVIDENCE), "position": np.arange(1, len(codes) + 1)},
+        {"margin": margin},  # the standard errors in a bound
     )
-
-
-def _correlations(
-    estimates: np.ndarray, stimuli: np.ndarray, design: Design, timeline: Timeline
-) -> tuple[list[np.ndarray], list[np.ndarray], dict[tuple[int, int], np.ndarray], int]:
-    """Each item with its own decoder at the probe, with that decoder at other steps, and with later decoders
-    at their lags (by decoder and item); and the trials' degrees of freedom."""
-    length, indicators, free = stimuli.shape[1], design.indicators(stimuli), len(stimuli)
-    stored, slot = [], []
-    pairs: dict[tuple[int, int], np.ndarray] = {}
-    for item in range(length):
-        others = span(design.others(indicators, item))
-        free = min(free, len(stimuli) - others.shape[1])
-        steps, decoders = _slot_steps(timeline, item), np.arange(item, min(item + _REACH + 1, length))
-        lagged = timeline.probe - timeline.onset[decoders] + timeline.onset[item]
-        read = np.column_stack([estimates[:, lagged - 1, decoders], estimates[:, steps - 1, item]])
-        read = _unit_residuals(others, np.ascontiguousarray(read, complex).view(float))
-        shares = (read * _unit_residuals(others, phasors(stimuli[:, [item]])).conj()).real.T
-        stored.append(shares[0].copy())
-        pairs |= {(decoder, item): own.copy() for decoder, own in zip(decoders[1:], shares[1:])}
-        # Each stretch between two items weighs the same, so that a long delay cannot hide a code that items move.
-        _, stretch, sizes = np.unique(
-            timeline.onset.searchsorted(steps, "right"), return_inverse=True, return_counts=True
-        )
-        slot.append(1 / (sizes[stretch] * len(sizes)) @ shares[len(decoders) :])
-    return stored, slot, pairs, free
-
-
-def _slot_steps(timeline: Timeline, position: int) -> np.ndarray:
-    """From after the item to before the probe; failing that, until its report; failing that, while it is shown."""
-    onset, probe = timeline.onset[position], timeline.probe
-    until = timeline.go + 1 if timeline.report is None else timeline.report[position]
-    windows = (
-        range(onset + timeline.item_steps, probe),
-        range(timeline.go, min(until, timeline.steps + 1)),
-        range(onset, probe),
-    )
-    return np.array(next((window for window in windows if window), ()), int)
-
-
-def _unit_residuals(others: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    residuals = as_complex(without(others, columns))
-    norms = np.linalg.norm(residuals, axis=0)
-    varies = norms > 1e-5 * np.linalg.norm(as_complex(columns), axis=0)
-    return residuals * (varies / np.where(varies, norms, 1))

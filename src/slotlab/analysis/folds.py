@@ -1,0 +1,70 @@
+"""Folds of consecutive trials, so that what drifts slowly is never shared by the two sides of a test."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+FOLDS = 16
+_RUNS_PER_LEVEL = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """
+    Attributes:
+        of_trial: each trial's fold, from 0.
+        levels: each fold's stretch of the experiment. Every stretch gets a baseline of its own.
+        runs: the fewest runs of one value that a position has: what the trials are worth if they come in blocks.
+        sorted_runs: each trial's run, if the trials are sorted by the value at some position.
+    """
+
+    of_trial: np.ndarray
+    levels: np.ndarray
+    runs: int
+    sorted_runs: np.ndarray | None
+
+    @classmethod
+    def of(cls, classes: np.ndarray) -> "Folds":
+        """From the items' classes (trial, position)."""
+        classes = classes[:, np.ptp(classes, axis=0) > 0]
+        order, sorted_runs = np.arange(len(classes)), _sorted_runs(classes)
+        if sorted_runs is not None:
+            # Sorting has lost the order of recording, but for the order among trials of one sequence.
+            _, sequence, sizes = np.unique(classes, axis=0, return_inverse=True, return_counts=True)
+            rank = np.argsort(np.argsort(sequence, kind="stable")) - (np.cumsum(sizes) - sizes)[sequence]
+            order = np.argsort((rank + np.random.default_rng(0).random(len(sizes))[sequence]) / sizes[sequence])
+        changes = np.diff(classes[order], axis=0) != 0
+        runs = 1 + int(changes.sum(axis=0).min()) if changes.size else 1
+        # A fold ends only where a block does, at the position whose blocks are the longest.
+        ends = 1 + np.flatnonzero(changes[:, changes.sum(axis=0).argmin()]) if changes.size else np.zeros(0, int)
+        if len(ends) >= FOLDS:
+            ends = ends[np.arange(1, FOLDS) * runs // FOLDS - 1]
+        of_trial = np.empty(len(order), int)
+        of_trial[order] = ends.searchsorted(np.arange(len(order)), "right")
+        count = len(ends) + 1
+        levels = np.arange(count) * np.clip(runs // _RUNS_PER_LEVEL, 1, count) // count
+        return cls(of_trial, levels, runs, sorted_runs)
+
+    def drifts(self, activity: np.ndarray) -> bool:
+        """Whether activity (trial, neuron) has trends within sorted runs, which could as well lie between them."""
+        assert self.sorted_runs is not None
+        trend = np.zeros(activity.shape[1])
+        jitter, tested = np.zeros_like(trend), 0
+        for own in np.split(activity.astype(float), 1 + np.flatnonzero(np.diff(self.sorted_runs))):
+            if len(own) > 2:
+                time = np.linspace(-1, 1, len(own))
+                trend += (time @ own) ** 2 / (time @ time)
+                jitter += np.mean(np.diff(own, axis=0) ** 2, axis=0) / 2
+                tested += 1
+        ratios = trend[jitter > 0] / jitter[jitter > 0]  # each near 1, as a chi-square over its degrees of freedom
+        return bool(ratios.size and ratios.mean() > 1 + 4 * np.sqrt(2 / (tested * ratios.size)))
+
+
+def _sorted_runs(classes: np.ndarray) -> np.ndarray | None:
+    for column in classes.T:
+        run = np.concatenate([[0], np.cumsum(np.diff(column) != 0)])
+        values = column[np.unique(run, return_index=True)[1]]
+        rises = np.diff(values, append=values[0]) > 0  # numbering may start anywhere on a circle
+        if len(set(values)) == len(values) and min(rises.sum(), (~rises).sum()) == 1:
+            return np.unique(classes, axis=0, return_inverse=True)[1] if classes.shape[1] > 1 else run
+    return None

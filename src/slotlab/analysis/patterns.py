@@ -1,0 +1,187 @@
+"""Items' patterns, and inner products between them that noise does not bias.
+
+An item's pattern in a window is its coefficients, over neurons, in one regression of the window's mean activity
+on all items. The folds are dealt into two halves, and a pattern from one half is only ever multiplied with a pattern
+from the other. Leaving out each fold in turn gives a jackknife of whatever is computed from the products.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slotlab.analysis.copies import originals
+from slotlab.analysis.design import Design
+from slotlab.analysis.folds import Folds
+from slotlab.analysis.windows import Windows
+from slotlab.recording.recording import Recording, Sample
+from slotlab.recording.timeline import Timeline
+
+_DEALS = 4
+_RUNS_PER_FEATURE, _MOST_FEATURES = 4, 160
+_ENOUGH_FEATURES = 8  # of an item, to see tuning a tenth of its range wide
+_QUIET = 0.01  # of the median neuron's variance: below it, a neuron is not scaled up any further
+
+
+@dataclass(frozen=True, eq=False)
+class Products:
+    """Inner products, in units of one neuron's variance.
+
+    The first axis has the estimate and then one without each fold. The second is the grain: whole windows, then
+    their parts. The window after the last of `Windows` is each item's `own`.
+
+    Attributes:
+        power: (..., item, window), of each pattern with itself.
+        with_last: (..., item, other, window), of an item's pattern in the last window with every pattern.
+        by_feature: (replicate, item, feature, other, feature), of the whole last window, before the sum over features.
+        variance: (grain,), of all the activity in the last window.
+        neurons: how many vary at all.
+        common: (item, other), the cosine that equal patterns would have, given the values that each position had.
+        complete: (item,), whether the regression could have seen tuning of any shape.
+    """
+
+    power: np.ndarray
+    with_last: np.ndarray
+    by_feature: np.ndarray
+    variance: np.ndarray
+    neurons: int
+    common: np.ndarray
+    complete: np.ndarray
+
+
+class Patterns:
+    """Sums over chunks of trials, fold by fold, from which the products follow."""
+
+    def __init__(self, sample: Sample) -> None:
+        Timeline.of(sample)  # which says what is missing, if anything is
+        assert sample.events is not None
+        self.originals, classes = originals(sample), Design.of(sample).classes(sample.stimuli)
+        counted = self.originals == np.arange(len(classes))
+        self.windows, self.folds = Windows.of(sample.events, sample.activity_steps), Folds.of(classes[counted])
+        self._classes = np.unique(classes, return_inverse=True)[1].reshape(classes.shape)
+        self._fold = np.full(len(classes), -1)
+        self._fold[counted] = self.folds.of_trial
+        room = min(self.folds.runs // _RUNS_PER_FEATURE, _MOST_FEATURES) // classes.shape[1]
+        self._features = _features(np.bincount(self._classes.ravel()))[:, : max(room - room % 2, 2)]
+        self._width = classes.shape[1] * self._features.shape[1] + 1
+        self._gram = np.zeros((len(self.folds.levels), self._width, self._width))
+        self._seen = 0
+        self._last: list[np.ndarray] = []
+
+    def add(self, chunk: Recording) -> None:
+        """Take in the sample's next trials."""
+        assert chunk.activity is not None
+        trials = slice(self._seen, self._seen + len(chunk))
+        means, fold = self.windows.means(chunk.activity, trials), self._fold[trials]
+        if not self._seen:  # sums in float32 need numbers that are near 0 and neither huge nor tiny
+            self._origin, self._unit = means.mean(axis=0), np.abs(means).max() or np.float32(1)
+            self._sums = np.zeros((len(self._gram), self._width, means[0].size), np.float32)
+            self._squares = np.zeros((2, means.shape[1], means.shape[3]))
+        self._seen = trials.stop
+        means -= self._origin
+        means /= self._unit
+        design = np.column_stack([self._features[self._classes[trials]].reshape(len(fold), -1), np.ones(len(fold))])
+        for k in np.unique(fold[fold >= 0]):
+            x, y = (design, means) if (fold == k).all() else (design[fold == k], means[fold == k])
+            self._gram[k] += x.T @ x
+            self._sums[k] += x.T.astype(np.float32) @ y.reshape(len(y), -1)
+            self._squares += _squares(y)
+        if self.folds.sorted_runs is not None:
+            self._last.append(means[fold >= 0, 0].mean(axis=1))
+
+    @property
+    def confounded(self) -> bool:
+        """Whether a drift could pass for a code."""
+        return bool(self._last) and self.folds.drifts(np.concatenate(self._last))
+
+    def products(self) -> Products:
+        """Once all trials are in."""
+        sums, variance, neurons = self._scaled()
+        # With many trials, little of a product's error comes from the deal.
+        rng, deals = np.random.default_rng(0), _DEALS if self.folds.runs < 2000 else 1
+        *each, projectors = zip(*(self._deal(sums, rng.permutation(len(sums)) % 2) for _ in range(deals)))
+        power, with_last, by_feature = (np.mean(own, axis=0, dtype=float) for own in each)
+        overlap = np.einsum("difg,djfg->ij", projectors, projectors) / deals
+        rank = np.diag(overlap)
+        values = np.array([len(np.unique(column)) for column in self._classes[self._fold >= 0].T])
+        common = overlap / np.sqrt(np.maximum(np.outer(rank, rank), 1e-9))
+        complete = rank > np.clip(values - 1, 1, _ENOUGH_FEATURES) - 0.5
+        return Products(power, with_last, by_feature, variance[: power.shape[1]], neurons, common, complete)
+
+    def _scaled(self) -> tuple[np.ndarray, np.ndarray, int]:
+        """The sums with each neuron scaled to a variance of 1 about its baselines; `variance`; and `neurons`."""
+        sums = self._sums.reshape(*self._sums.shape[:2], -1, self.windows.parts, self._squares.shape[-1])
+        counts, in_level = self._gram[:, -1, -1], np.eye(self.folds.levels.max() + 1)[:, self.folds.levels]
+        baselines = np.tensordot(in_level / np.sqrt(in_level @ counts)[:, None], sums[:, -1], 1)
+        variances = np.maximum(self._squares - _squares(baselines), 0) / counts.sum()
+        variances[variances < 1e-5 * self._squares / counts.sum()] = 0  # only rounding is left
+        scale = variances[0].mean(axis=0)
+        if scale.any():
+            scale = (scale > 0) / np.maximum(scale, _QUIET * np.median(scale[scale > 0]))
+        scaled = (sums * np.sqrt(scale).astype(np.float32)).reshape(self._sums.shape)
+        return scaled, variances[:, 0] @ scale, int(np.count_nonzero(scale))
+
+    def _deal(self, sums: np.ndarray, side: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The products of one deal of the folds, and the projectors on what it can tell of each item."""
+        # The fits are of each half, and then of each fold's half without it.
+        members = np.array([side == 0, side == 1, *((side == side[:, None]) & ~np.eye(len(side), dtype=bool))])
+        solvers, projectors = self._solvers(members)
+        totals = np.tensordot(members[:2].astype(np.float32), sums[:, :-1], 1)
+        own, size = self.windows.own.astype(np.float32)[:, None, None], self._width - 1
+
+        def fit(i: int, total: np.ndarray) -> list[np.ndarray]:
+            pattern = solvers[i, :, :size] @ total + solvers[i, :, size:] @ sums[:, -1]
+            pattern = pattern.reshape(len(own), -1, own.shape[-1], sums.shape[-1] // own.shape[-1])
+            pattern = np.concatenate([pattern, own @ pattern], axis=2).swapaxes(1, 2)
+            fine = np.ascontiguousarray(pattern).reshape(*pattern.shape[:3], self.windows.parts, -1)
+            return [fine] if self.windows.parts == 1 else [fine.mean(axis=3, keepdims=True), fine]
+
+        halves = [fit(i, total) for i, total in enumerate(totals)]
+        rows = [_multiply(*halves)]
+        rows += [_multiply(fit(2 + k, totals[half] - sums[k, :-1]), halves[1 - half]) for k, half in enumerate(side)]
+        return *map(np.array, zip(*rows)), projectors
+
+    def _solvers(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each fit, the matrix that turns its features' sums, and each fold's plain sum, into patterns.
+
+        What one of the fits cannot tell from another item, or from a baseline, is projected out of them all.
+        """
+        size, (length, width) = self._width - 1, (self._classes.shape[1], self._features.shape[1])
+        in_level = np.eye(self.folds.levels.max() + 1)[self.folds.levels]
+        spread = np.zeros((len(self._gram), self._width, size + in_level.shape[1]))
+        spread[:, :size, :size], spread[:, -1, size:] = np.eye(size), in_level
+        powers, axes = np.linalg.eigh(np.tensordot(members, spread.mT @ self._gram @ spread, 1))
+        known = (powers > 1e-9 * powers[:, -1:])[:, None]
+        inverses = (axes[:, :size] * known / np.where(known, powers[:, None], 1)) @ axes.mT
+        unknown = (axes[:, :size] * ~known).reshape(len(members), length, width, -1)
+        leaks, directions = np.linalg.eigh((unknown @ unknown.mT).sum(axis=0))
+        projectors = (directions * (leaks < 1e-6)[:, None]) @ directions.mT
+        solvers = np.concatenate([inverses[..., :size], inverses[..., size:] @ in_level.T * members[:, None]], axis=2)
+        solvers = projectors @ solvers.reshape(len(members), length, width, -1)
+        return solvers.reshape(len(members), size, -1).astype(np.float32), projectors
+
+
+def _features(counts: np.ndarray) -> np.ndarray:
+    """(class, feature): uncorrelated, of variance 1, and the smoothest first, for when trials allow only a few."""
+    classes = np.arange(len(counts))
+    waves = np.cos(2 * np.pi * np.outer(classes, (classes + 1) // 2) / len(counts) - np.pi / 4 * (-1.0) ** classes)
+    root = np.sqrt(counts / counts.sum())[:, None]
+    return (np.linalg.qr(root * waves)[0] / root)[:, 1:]
+
+
+def _squares(means: np.ndarray) -> np.ndarray:
+    """Of (trial, window, part, neuron), summed over trials: (grain, window, neuron)."""
+    whole = means if means.shape[2] == 1 else means.mean(axis=2, keepdims=True)
+    coarse = np.einsum("twqn,twqn->wn", whole, whole)
+    return np.array([coarse, coarse if whole is means else np.einsum("twqn,twqn->wn", means, means) / means.shape[2]])
+
+
+def _multiply(first: list[np.ndarray], second: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The products of two halves' patterns (item, window, feature, part, neuron), at each grain."""
+    length, windows, width = first[0].shape[:3]
+    power, with_last = [], []
+    for a, b in zip(first, second):
+        parts, a, b = a.shape[3], a.reshape(length * windows, -1), b.reshape(length * windows, -1)
+        power.append(np.vecdot(a, b).reshape(length, windows) / parts)
+        with_last.append((a[::windows] @ b.T + b[::windows] @ a.T).reshape(length, length, windows) / (2 * parts))
+    last = first[0][:, 0].reshape(length * width, -1) @ second[0][:, 0].reshape(length * width, -1).T
+    return np.array(power), np.array(with_last), ((last + last.T) / 2).reshape(length, width, length, width)
