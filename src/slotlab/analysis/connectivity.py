@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from slotlab import circular
+from slotlab.analysis.arguments import Connections, Populations, checked
 from slotlab.analysis.populations import each_group
 from slotlab.models.motifs import MOTIFS, connections, in_full_circuit
 from slotlab.models.rnn import RNN
@@ -12,9 +13,10 @@ from slotlab.tasks.serial_recall import GO
 COLUMNS = ("motif", "source", "target", "kind", "value", "sem", "p", "found")
 
 
+@checked
 def measure_connections(
     net: RNN,
-    populations: pd.DataFrame,
+    populations: Populations,
     *,
     backward: bool = False,
     samples: int = 1000,
@@ -57,7 +59,8 @@ def measure_connections(
     return pd.DataFrame(table, columns=COLUMNS)
 
 
-def find_motifs(measured: pd.DataFrame) -> pd.DataFrame:
+@checked
+def find_motifs(measured: Connections) -> pd.DataFrame:
     """For each motif, how many connections were `tested` and `found`. It is `present` if most were found."""
     counts = measured.groupby("motif").found.agg(tested="size", found="sum").reindex(list(MOTIFS), fill_value=0)
     return counts.assign(present=counts.found > counts.tested / 2)

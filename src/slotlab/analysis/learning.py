@@ -5,6 +5,8 @@ import xarray as xr
 from scipy.optimize import least_squares
 
 from slotlab import circular
+from slotlab.analysis.arguments import checked
+from slotlab.errors import InputError
 from slotlab.models.dynamics import UnstableError
 from slotlab.models.rnn import RNN, History
 from slotlab.recording.recording import read_out
@@ -33,12 +35,17 @@ def held_out_error(net: RNN, seed: np.random.SeedSequence) -> np.ndarray:
     return errors
 
 
-def learning_curve(history: History, *, threshold: float = 0.1) -> xr.Dataset:
-    """The training loss and, where a study monitored it, when each position was learned.
+@checked
+def learning_curve(history: RNN | History, *, threshold: float = 0.1) -> xr.Dataset:
+    """A network's training loss and, where a study monitored it, when each position was learned.
 
     A position is `learned` at the first epoch at which its held-out error is below `threshold` at every
     trained length. `fit` is the least-squares a exp(b position) through three or more such epochs.
     """
+    if isinstance(history, RNN):
+        if history.history is None:
+            raise InputError("This network has no History of its training. Give one that slotlab trained.")
+        history = history.history
     result = xr.Dataset({"loss": ("epoch", history.loss)}, {"epoch": np.arange(1, len(history.loss) + 1)})
     errors = history.monitored_error
     if not np.isfinite(errors).any():

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from slotlab import circular
+from slotlab.analysis.arguments import Populations, checked
 from slotlab.analysis.populations import each_group
 from slotlab.errors import InputError
 from slotlab.models.dynamics import emit, evolve
@@ -17,6 +17,7 @@ from slotlab.recording.recording import read_out
 Neurons = Sequence[int] | np.ndarray
 
 
+@checked
 def patch(
     net: RNN,
     neurons: Neurons,
@@ -34,6 +35,7 @@ def patch(
     return _damage(net, [neurons], [step], True, length, trials, seed, cue).isel(group=0, time=0)
 
 
+@checked
 def silence(
     net: RNN,
     neurons: Neurons,
@@ -48,9 +50,10 @@ def silence(
     return _damage(net, [neurons], [step], False, length, trials, seed, cue).isel(group=0, time=0)
 
 
+@checked
 def patch_groups(
     net: RNN,
-    populations: pd.DataFrame,
+    populations: Populations,
     *,
     length: int | None = None,
     trials: int = 500,

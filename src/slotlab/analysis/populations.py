@@ -1,12 +1,14 @@
 """Readout, slot and sensory groups, traced back from the output weights (C.4.1), and what they encode."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from slotlab import circular
+from slotlab.analysis.arguments import Made, Populations, checked
 from slotlab.analysis.decoders import Decoder, phasors, products
 from slotlab.analysis.design import Design
 from slotlab.errors import InputError
@@ -18,6 +20,7 @@ from slotlab.recording.timeline import Timeline
 ROLES = ("sensory", "slot", "readout")
 COLUMNS = ("role", "position", "neuron", "preferred")
 _FEWEST = 3  # neurons that can span a ring
+Tuning = Annotated[xr.Dataset, Made("tuning()", "effect")]
 
 
 def tuning(sample: Sample) -> xr.Dataset:
@@ -44,9 +47,10 @@ def tuning(sample: Sample) -> xr.Dataset:
     )
 
 
+@checked
 def trace_populations(
     net: RNN,
-    sample: Sample | xr.Dataset,
+    sample: Sample | Tuning,
     *,
     readout_activity: float = 0.25,
     readout_weight: float = 0.05,
@@ -127,8 +131,9 @@ def expected_steps(circuit: xr.Dataset, group: str) -> list[int]:
     return {"sensory": shown, "slot": list(range(shown[-1] + 1, report)), "readout": [report]}[role]
 
 
+@checked
 def decode_groups(
-    populations: pd.DataFrame, sample: Sample, test: Sample, *, jitter: float = 0.01, seed: int = 0
+    populations: Populations, sample: Sample, test: Sample, *, jitter: float = 0.01, seed: int = 0
 ) -> xr.DataArray:
     """The error (group, time, item) of a decoder trained on each group at each step, on `test` (C.4.3)."""
     groups = {name: rows.neuron.to_numpy() for name, rows in each_group(populations)}
@@ -152,6 +157,7 @@ def decode_groups(
     return xr.DataArray(error / len(test.stimuli), coords)
 
 
+@checked
 def tuning_maps(
     net: RNN, neurons: list[int], items: tuple[int, int], *, length: int | None = None, seed: int = 0
 ) -> xr.DataArray:

@@ -9,6 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from slotlab.analysis.arguments import check_arguments, expect
+
 # Okabe and Ito's colours, which all kinds of colour vision tell apart.
 BLUE, ORANGE, GREEN, RED, SKY, PINK, GRAY = (
     "#0072B2",
@@ -48,6 +50,7 @@ def figure(size: Size | Callable[..., Size]) -> Callable[[Callable[..., None]], 
     """Give a drawing function slotlab's style and an optional `ax`, which it then returns.
 
     `size` is in inches, or a function of the drawing's arguments. It is used where a figure has to be made.
+    The arguments are checked against the function's annotations first.
     """
 
     def decorate(draw: Callable[..., None]) -> Any:
@@ -56,6 +59,8 @@ def figure(size: Size | Callable[..., Size]) -> Callable[[Callable[..., None]], 
 
         @functools.wraps(draw)
         def wrapper(*args: Any, ax: Axes | None = None, **options: Any) -> Axes:
+            check_arguments(draw, args, options)
+            expect(ax, Axes | None, f"`ax` of {draw.__name__}()")
             with mpl.rc_context(STYLE):
                 if ax is None:
                     from matplotlib import pyplot  # only a caller without axes needs a window

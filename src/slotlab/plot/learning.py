@@ -1,11 +1,13 @@
 """Training over time."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from slotlab.analysis.arguments import Learning, Made
 from slotlab.plot.canvas import (
     GRAY,
     PALETTE,
@@ -20,10 +22,11 @@ from slotlab.plot.canvas import (
 )
 
 _MOST_POINTS = 250
+Monitored = Annotated[xr.Dataset, Made("sl.learning_curve() of a study's network", "learned")]
 
 
 @figure((5.5, 2.8))
-def loss_curves(results: xr.Dataset | Sequence[xr.Dataset], labels: Sequence[str] = (), *, ax: Axes) -> None:
+def loss_curves(results: Learning | Sequence[Learning], labels: Sequence[str] = (), *, ax: Axes) -> None:
     """The training loss of each `learning_curve`, a colour for each label (Fig. S13)."""
     results = [results] if isinstance(results, xr.Dataset) else results
     kinds, lines = sorted(set(labels)), {}
@@ -39,7 +42,7 @@ def loss_curves(results: xr.Dataset | Sequence[xr.Dataset], labels: Sequence[str
 
 
 @figure((7.5, 2.7))
-def position_learning(result: xr.Dataset, *, ax: Axes) -> None:
+def position_learning(result: Monitored, *, ax: Axes) -> None:
     """Held-out error over training, and the epoch at which each position is learned (Fig. S14)."""
     left, right = panels(ax, 1, 2, width_ratios=(1.7, 1))[0]
     for position, color in zip(result.position.values, ordered_colors(result.position.size)):

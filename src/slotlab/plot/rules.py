@@ -1,16 +1,19 @@
 """Rule discovery."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter
 
+from slotlab.analysis.arguments import Made
 from slotlab.plot.canvas import GRAY, PALETTE, figure, literal, ordered_colors, outside_legend, panels
 
 _MEANINGS = {"positive": "right", "negative": "wrong", "none": "no prediction"}
+Runs = Annotated[xr.Dataset, Made("sl.play_runs(), the first of its two results", "outcome")]
+Shares = Annotated[xr.Dataset, Made("sl.gradient_learning() or sl.play_runs()", "share")]
 
 
 def _band(ax: Axes, curve: xr.Dataset, color: Any, label: str) -> None:
@@ -26,8 +29,8 @@ def _band(ax: Axes, curve: xr.Dataset, color: Any, label: str) -> None:
     ax.plot(curve.episodes, share, color=color, marker="o" * (curve.episodes.size < 12), label=label)
 
 
-@figure(lambda result, outcome="positive": (1.5 + 3 * result.agent.size, 2.8))
-def outcomes(result: xr.Dataset, outcome: str = "positive", *, ax: Axes) -> None:
+@figure(lambda result, outcome="positive": (1.5 + 3 * result.agent.size + result.cells.size // 13, 2.8))
+def outcomes(result: Runs, outcome: str = "positive", *, ax: Axes) -> None:
     """The share of one outcome over episodes, with 95% bands, a panel for each agent (Arakawa, Figs. 1-3)."""
     grid = panels(ax, 1, result.agent.size, sharey=True)[0]
     for panel, agent in zip(grid, result.agent.values):
@@ -35,11 +38,11 @@ def outcomes(result: xr.Dataset, outcome: str = "positive", *, ax: Axes) -> None
             _band(panel, result.sel(agent=agent, cells=cells, outcome=outcome), color, str(cells))
         panel.set(title=agent, xlabel="episodes", ylim=(-0.02, 1.02))
     grid[0].set_ylabel(f"share of episodes: {_MEANINGS[outcome]}")
-    outside_legend(grid[-1], title="cells")
+    outside_legend(grid[-1], title="cells", ncols=1 + result.cells.size // 13)
 
 
 @figure((6.8, 2.9))
-def learning_speeds(curves: Mapping[str, xr.Dataset], *, ax: Axes) -> None:
+def learning_speeds(curves: Mapping[str, Shares], *, ax: Axes) -> None:
     """The `share` of right answers of several learners over episodes, with 95% bands."""
     for (name, curve), color in zip(curves.items(), PALETTE):
         _band(ax, curve, color, literal(name))

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from slotlab.analysis.arguments import checked
 from slotlab.rules.agent import RuleAgent
 
 
+@checked
 def stored_rule(agent: RuleAgent, names: Sequence[str] | None = None) -> pd.DataFrame:
     """What the sequences that have predicted rightly say, read from the agent's cells.
 
