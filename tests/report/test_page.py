@@ -112,4 +112,4 @@ def test_a_panel_for_each_learning_rate_and_type(tmp_path):
     write_report(Page("", [], [Section("", [block])]), {}, tmp_path)
     drawn = (tmp_path / "figures/learning-rates.svg").read_text("utf-8")
     assert all(drawn.count(f">learning rate {rate}<") == 1 for rate in (1e-3, 1e-5, 1e-6))
-    assert all(drawn.count(f">{title}<") == 3 for title in ("type 1", "type 2", "learned nothing"))
+    assert all(drawn.count(f">{title}<") == 3 for title in ("type 1", "type 2", "not learned"))

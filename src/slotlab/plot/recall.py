@@ -1,7 +1,7 @@
 """The task, and errors of recall."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import xarray as xr
@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from slotlab import circular
+from slotlab.analysis.arguments import Behavior, Made
+from slotlab.analysis.chance import chance_of
 from slotlab.plot.canvas import (
     BLUE,
     ERROR_MAP,
@@ -27,11 +29,22 @@ from slotlab.plot.canvas import (
 )
 
 _METRICS = {"mean_error": "error (rad)", "mse": "MSE", "weighted_mse": "weighted MSE"}
-_TYPES = {"1": "type 1", "2": "type 2", "none": "learned nothing", "": ""}
+_TYPES = {"1": "type 1", "2": "type 2", "none": "not learned", "": ""}
+_DASHES: dict[str, Any] = {"color": GRAY, "linestyle": "--", "linewidth": 0.8}
+
+
+def _chance(ax: Axes, curves: Sequence[xr.DataArray]) -> None:
+    """Dashes at each curve's level at each length or position; one line, if they are too alike to tell apart."""
+    x, levels = np.concatenate([(curve[curve.dims[0]], curve) for curve in curves], axis=1)
+    x, levels = x[np.isfinite(levels)], levels[np.isfinite(levels)]
+    if levels.size and np.ptp(levels) < 0.03 * levels.max():
+        ax.axhline(levels.mean(), **_DASHES)
+    else:
+        ax.hlines(levels, x - 0.4, x + 0.4, **_DASHES)
 
 
 @figure((8, 2.4))
-def trial(example: xr.Dataset, *, ax: Axes) -> None:
+def trial(example: Annotated[xr.Dataset, Made("sl.performance()", "targets")], *, ax: Axes) -> None:
     """One trial's `inputs`, `targets` and, if it has them, `outputs`, each (time, unit) (Fig. 2b)."""
     names = [name for name in ("inputs", "targets", "outputs") if name in example]
     low, high = (
@@ -46,7 +59,9 @@ def trial(example: xr.Dataset, *, ax: Axes) -> None:
 
 
 @figure((7, 2.6))
-def loss_comparison(examples: xr.Dataset, *, ax: Axes) -> None:
+def loss_comparison(
+    examples: Annotated[xr.Dataset, Made("a report's section on the task", "case")], *, ax: Axes
+) -> None:
     """Both losses, unit by unit, for example `outputs` (case, unit) against one `target` (Fig. S11)."""
     grid = panels(ax, 1, examples.case.size, sharey=True)[0]
     for panel, case in zip(grid, examples.case.values):
@@ -63,7 +78,7 @@ def loss_comparison(examples: xr.Dataset, *, ax: Axes) -> None:
 
 @figure((7, 2.8))
 def error_by_length(
-    results: xr.Dataset | Sequence[xr.Dataset],
+    results: Behavior | Sequence[Behavior],
     labels: Sequence[str] = (),
     *,
     metric: str = "mean_error",
@@ -88,8 +103,10 @@ def error_by_length(
         first = own[0][0] if own else results[0]
         for length in first.length[~first.trained].values if "trained" in first.coords else ():
             panel.axvspan(length - 0.3, length + 0.3, color="0.92", zorder=0)
-        baseline = circular.CHANCE if metric == "mean_error" else first.attrs.get(f"silent_{metric}", np.nan)
-        panel.axhline(baseline, color=GRAY, linestyle="--", linewidth=0.8)
+        if metric == "mean_error":
+            _chance(panel, [chance_of(result, metric) for result, _ in own or [(first, "")]])
+        else:
+            panel.axhline(first.attrs.get(f"silent_{metric}", np.nan), **_DASHES)
         panel.set_xlabel("sequence length")
         is_population = len(results) > len(colors)
         counts = {label: sum(label == other for _, other in own) for label in colors if label}
@@ -107,8 +124,8 @@ def error_by_length(
 
 
 @figure((4.8, 2.9))
-def serial_position(result: xr.Dataset, *, beside: xr.Dataset | None = None, ax: Axes) -> None:
-    """Error by position, a line for each length (Fig. 3c), with standard errors over subjects.
+def serial_position(result: Behavior, *, beside: Behavior | None = None, ax: Axes) -> None:
+    """Error by position, a line for each length (Fig. 3c), with standard errors over subjects, and chance.
 
     `beside` is another result, such as a network's, to draw dashed at the same lengths.
     """
@@ -128,7 +145,7 @@ def serial_position(result: xr.Dataset, *, beside: xr.Dataset | None = None, ax:
                 color=color,
                 label=f"{length}, network",
             )
-    ax.axhline(circular.CHANCE, color=GRAY, linestyle="--", linewidth=0.8)
+    _chance(ax, list(chance_of(result)))
     ax.set(xlabel="position", ylabel="error (rad)")
     from_zero(ax)
     whole_ticks(ax.xaxis)
@@ -136,19 +153,20 @@ def serial_position(result: xr.Dataset, *, beside: xr.Dataset | None = None, ax:
 
 
 @figure(lambda result, lengths=None: (0.9 + 2.6 * len(lengths or [0]), 2.8))
-def order_errors(result: xr.Dataset, lengths: Sequence[int] | None = None, *, ax: Axes) -> None:
+def order_errors(result: Behavior, lengths: Sequence[int] | None = None, *, ax: Axes) -> None:
     """Each response against every item of the sequence, by default at the longest length (Figs. 3d-e)."""
     lengths = lengths or [int(result.length[-1])]
     grid = panels(ax, 1, len(lengths))[0] if len(lengths) > 1 else [ax]
+    top = np.nan_to_num(chance_of(result).sel(length=list(lengths)).max().item()) or circular.CHANCE
     for panel, length in zip(grid, lengths):
         errors = result.order_error.sel(length=length)[:length, :length]
-        image = heatmap(panel, errors, cmap=ERROR_MAP, vmin=0, vmax=circular.CHANCE, aspect="equal")
+        image = heatmap(panel, errors, cmap=ERROR_MAP, vmin=0, vmax=top, aspect="equal")
         panel.set(title=f"length {length}", xlabel="compared with item", ylabel="response for position")
     colorbar(image, grid, "error (rad)")
 
 
 @figure(lambda results, labels: (10, 2.3 * len(results)))
-def behavior_rows(results: Sequence[xr.Dataset], labels: Sequence[str], *, ax: Axes) -> None:
+def behavior_rows(results: Sequence[Behavior], labels: Sequence[str], *, ax: Axes) -> None:
     """A row for each network: errors by length and position, and its order errors at unseen lengths (Fig. S5)."""
     grid = panels(ax, len(results), 4, width_ratios=(1, 1.1, 0.9, 0.9))
     for row, result, label in zip(grid, results, labels):
