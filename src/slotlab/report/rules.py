@@ -28,7 +28,7 @@ def rules_page(
     recall: Mapping[int, xr.Dataset],
 ) -> Page:
     """From `play_runs`, some agents' `stored_rule`, `gradient_learning`, and memories' `behavior` by size."""
-    bands = f" Bands are 95% intervals over {counted(result.runs, 'run')}."
+    bands = f" Bands are 95% intervals over {result.runs:,} runs." if result.runs > 1 else " One run has no interval."
     curves = [
         Figure(
             f"rules-{name}",

@@ -3,9 +3,10 @@
 import numpy as np
 import xarray as xr
 
+from slotlab.analysis.arguments import checked
 from slotlab.analysis.performance import performance
 from slotlab.recording.recording import Recording, read_out
-from slotlab.rules.experiment import BLOCK
+from slotlab.rules.experiment import BLOCK, over_runs
 from slotlab.rules.memory import SequenceMemory
 from slotlab.tasks.match_to_sample import MatchToSample
 from slotlab.tasks.serial_recall import GO, SerialRecall
@@ -32,6 +33,7 @@ def recall_from_memory(length: int, *, cells: int = 100, trials: int = 1000, see
     return Recording(task.angles[sequences], events, read_out(outputs, events), outputs=outputs)
 
 
+@checked
 def gradient_learning(
     task: MatchToSample | None = None,
     *,
@@ -60,11 +62,9 @@ def gradient_learning(
     for run in range(runs):
         train(task, **settings, epochs=blocks, seed=seed * runs + run, on_epoch=test)  # type: ignore[arg-type]
     shares = np.reshape(scores, (runs, blocks))
+    summary = over_runs(shares.sum(axis=0), np.square(shares).sum(axis=0), runs)
     return xr.Dataset(
-        {
-            "share": ("episodes", shares.mean(axis=0)),
-            "sem": ("episodes", shares.std(axis=0) / max(runs - 1, 1) ** 0.5),
-        },
+        {name: ("episodes", values) for name, values in summary.items()},
         {"episodes": BLOCK * np.arange(1, blocks + 1)},
         {"runs": runs, "learning_rate": learning_rate},
     )

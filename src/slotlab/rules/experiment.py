@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from slotlab.analysis.arguments import checked
 from slotlab.errors import InputError
 from slotlab.rules.agent import RuleAgent
 from slotlab.rules.explain import trace
@@ -15,6 +16,7 @@ BLOCK = 40
 CELLS = (100, 200, 300, 400, 500)
 OUTCOMES = {"positive": 1, "negative": -1, "none": 0}
 MAX_EPISODES = 100_000_000  # over all agents, sizes and runs
+MAX_TOTAL_CELLS = 10_000_000  # over all agents and sizes, since those of the first run are kept
 
 # Arakawa's Table 1: the share of positive episodes (cells, block).
 TABLE_1 = xr.DataArray(
@@ -29,6 +31,7 @@ TABLE_1 = xr.DataArray(
 )
 
 
+@checked
 def play_runs(
     task: MatchToSample | None = None,
     *,
@@ -45,7 +48,7 @@ def play_runs(
 
     Returns:
         The `share` (agent, cells, episodes, outcome) of each outcome in each block of 40 episodes, with its
-        standard error `sem` over runs; and the agents of the first run, by strategy and size.
+        standard error `sem` over runs (NaN for one); and the agents of the first run, by strategy and size.
     """
     task, agents, cells = task or MatchToSample(), list(dict.fromkeys(agents)), sorted(set(cells))
     for name, count in (
@@ -60,30 +63,48 @@ def play_runs(
         raise InputError(f"seed = {seed} is not allowed. Give 0 or more.")
     if (total := runs * episodes * len(agents) * len(cells)) > MAX_EPISODES:
         raise InputError(f"That makes {total:,} episodes; the limit is {MAX_EPISODES:,}. Ask for fewer runs.")
+    if (total := len(agents) * sum(cells)) > MAX_TOTAL_CELLS:
+        raise InputError(
+            f"The agents have {total:,} cells together; the limit is {MAX_TOTAL_CELLS:,}. "
+            "Ask for fewer or smaller sizes."
+        )
 
+    def seeds(run: int) -> list[int]:
+        return np.random.SeedSequence([seed, run]).generate_state(2).tolist()
+
+    first = {(a, n): RuleAgent(task.layout, n, a, seeds(0)[1] + n) for a in agents for n in cells}
     ends = np.minimum(np.arange(BLOCK, episodes + BLOCK, BLOCK), episodes)
-    counts = np.zeros((runs, len(agents) * len(cells), len(ends), len(OUTCOMES)), np.uint8)
+    sums, squares = np.zeros((2, len(first), len(ends), len(OUTCOMES)))
     column = {outcome: i for i, outcome in enumerate(OUTCOMES.values())}
-    first: dict[tuple[str, int], RuleAgent] = {}
     for run in range(runs):
-        task_seed, agent_seed = np.random.SeedSequence([seed, run]).generate_state(2).tolist()
-        players = {(a, n): RuleAgent(task.layout, n, a, agent_seed + n) for a in agents for n in cells}
-        first = first or players
-        for i, ((strategy, size), agent) in enumerate(players.items()):
+        task_seed, agent_seed = seeds(run)
+        for i, (strategy, size) in enumerate(first):
+            agent = RuleAgent(task.layout, size, strategy, agent_seed + size) if run else first[strategy, size]
+            counts = np.zeros_like(sums[i])
             for number, episode in enumerate(task.episodes(episodes, task_seed)):
                 outcome = agent.play(episode)
-                counts[run, i, number // BLOCK, column[outcome]] += 1
+                counts[number // BLOCK, column[outcome]] += 1
                 if on_trace and not run:
                     on_trace(f"{strategy}, {size} cells, episode {number + 1}\n{trace(agent, outcome)}")
+            sums[i] += counts
+            squares[i] += counts**2
 
-    shares = counts.reshape(runs, len(agents), len(cells), len(ends), -1) / np.diff(ends, prepend=0)[:, None]
-    dims = ("agent", "cells", "episodes", "outcome")
+    dims, blocks = ("agent", "cells", "episodes", "outcome"), np.diff(ends, prepend=0)[:, None]
     result = xr.Dataset(
-        {"share": (dims, shares.mean(axis=0)), "sem": (dims, shares.std(axis=0) / np.sqrt(max(runs - 1, 1)))},
+        {
+            name: (dims, values.reshape(len(agents), len(cells), len(ends), -1) / blocks)
+            for name, values in over_runs(sums, squares, runs).items()
+        },
         dict(zip(dims, (agents, cells, ends, list(OUTCOMES)))),
         {"runs": runs},
     )
     return result, first
+
+
+def over_runs(sums: np.ndarray, squares: np.ndarray, runs: int) -> dict[str, np.ndarray]:
+    """The mean `share` and its standard error `sem`, which one run does not have, from sums over runs."""
+    spread = np.sqrt(np.maximum(runs * squares - sums**2, 0)) / runs
+    return {"share": sums / runs, "sem": spread / np.sqrt(runs - 1 or np.nan)}
 
 
 def rules_table(result: xr.Dataset) -> pd.DataFrame:

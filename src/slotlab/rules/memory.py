@@ -44,8 +44,8 @@ class SequenceMemory:
         self.value, self._fired = [0] * cells, [0] * cells
         self._clock, self._sequence_began, self._last = 0, 0, NONE
         self._starts: list[dict[int, None]] = [{} for _ in range(inputs)]  # oldest first
-        # The order of recycling: free cells, then the least active of the rest, then protected ones.
-        self._free: OrderedDict[int, None] = OrderedDict.fromkeys(range(cells))
+        # The order of recycling: cells that never fired, freed ones, the least active of the rest, protected ones.
+        self._free: OrderedDict[int, None] = OrderedDict()
         self._used: OrderedDict[int, None] = OrderedDict()
         self._protected: OrderedDict[int, None] = OrderedDict()
 
@@ -59,7 +59,7 @@ class SequenceMemory:
         queue = self._free or self._used or self._protected
         if queue is self._used and self._protected and self._fired[next(iter(queue))] > self._sequence_began:
             queue = self._protected  # rather than the sequence that is being stored
-        cell = queue.popitem(last=False)[0]
+        cell = self._clock if self._clock < self.cells else queue.popitem(last=False)[0]
         self._unlink(cell)
         self._used[cell] = None
         self._clock += 1
@@ -132,6 +132,8 @@ class SequenceMemory:
             raise InputError(f"{item!r} is no input of this memory. Inputs run from 0 to {self.inputs - 1}.")
 
     def _move(self, cell: int, queue: OrderedDict[int, None]) -> None:
+        if not self._fired[cell]:
+            return
         for any_queue in (self._free, self._used, self._protected):
             any_queue.pop(cell, None)
         queue[cell] = None
