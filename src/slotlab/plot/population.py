@@ -1,22 +1,49 @@
 """Many networks at once."""
 
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
+from slotlab.analysis.arguments import Behavior, Made
+from slotlab.errors import InputError
 from slotlab.plot.canvas import BLUE, GREEN, ORANGE, figure, literal, outside_legend, panels, whole_ticks
 from slotlab.plot.decoding import cross_decoding
 from slotlab.plot.recall import error_by_length, order_errors
 
 _TYPE_COLORS = {"1": ORANGE, "2": BLUE, "none": "0.7"}
+Skips = Annotated[pd.DataFrame, Made("a run's table", "first_non_slot")]
+MotifCounts = Annotated[pd.DataFrame, Made("a study's figures/motifs.csv", "networks")]
 
 
-@figure(lambda counts: (1.8 + 0.75 * len(counts), 2.7))
+def _by_condition(counts: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    if counts.index.nlevels not in (2, 3):
+        raise InputError("types_by_setting() needs a DataFrame of counts with the index (setting, value).")
+    if counts.index.nlevels == 2:
+        return {"": counts}
+    return {name: rows.droplevel(0) for name, rows in counts.groupby(level=0, sort=False)}
+
+
+def _types_size(counts: pd.DataFrame) -> tuple[float, float]:
+    rows = _by_condition(counts).values()
+    return 1.8 + 0.75 * max(map(len, rows)), 0.5 + 2.2 * len(rows)
+
+
+@figure(_types_size)
 def types_by_setting(counts: pd.DataFrame, *, ax: Axes) -> None:
-    """How many networks are of each type (columns), for each setting and value (the index)."""
+    """How many networks are of each type (columns), for each setting and value (the index).
+
+    A further, outer level of the index names conditions, and each gets a row.
+    """
+    conditions = _by_condition(counts)
+    for row, (condition, own) in zip(panels(ax, len(conditions), 1)[:, 0], conditions.items()):
+        _type_bars(row, own, condition)
+
+
+def _type_bars(ax: Axes, counts: pd.DataFrame, condition: str) -> None:
     settings = list(dict.fromkeys(counts.index.get_level_values(0)))
     grid = panels(ax, 1, len(settings), sharey=True, width_ratios=[len(counts.loc[name]) for name in settings])[0]
     for panel, setting in zip(grid, settings):
@@ -36,13 +63,13 @@ def types_by_setting(counts: pd.DataFrame, *, ax: Axes) -> None:
             [literal(value).replace("-", "-\n", not str(value)[0].isdigit()) for value in own.index],
         )
         panel.set_xlabel(literal(setting))
-    grid[0].set_ylabel("networks")
+    grid[0].set_ylabel("\n".join([*filter(None, literal(condition).split(", ")), "networks"]))
     whole_ticks(grid[0].yaxis, most=6)
     outside_legend(grid[-1], title="type")
 
 
 @figure((3.6, 3.3))
-def slots_against_skips(pairs: pd.DataFrame, *, ax: Axes) -> None:
+def slots_against_skips(pairs: Skips, *, ax: Axes) -> None:
     """`first_non_slot` against `first_skip`, a row for each network (Fig. S7)."""
     counts = pairs.value_counts(["first_non_slot", "first_skip"])
     x, y = np.array(counts.index.tolist()).T
@@ -72,7 +99,7 @@ def skip_examples(examples: Mapping[str, Mapping[str, xr.Dataset]], *, ax: Axes)
 
 
 @figure(lambda groups: (7, 2.7 * len(groups)))
-def learning_rates(groups: Mapping[float, tuple[Sequence[xr.Dataset], Sequence[str]]], *, ax: Axes) -> None:
+def learning_rates(groups: Mapping[float, tuple[Sequence[Behavior], Sequence[str]]], *, ax: Axes) -> None:
     """`error_by_length` for each learning rate, given as its results and their labels (Fig. S4)."""
     types = {result.attrs.get("type", "") for results, _ in groups.values() for result in results}
     for panel, (rate, (results, labels)) in zip(panels(ax, len(groups), 1)[:, 0], groups.items()):
@@ -80,7 +107,7 @@ def learning_rates(groups: Mapping[float, tuple[Sequence[xr.Dataset], Sequence[s
 
 
 @figure((6, 2.9))
-def motif_counts(counts: pd.DataFrame, *, ax: Axes) -> None:
+def motif_counts(counts: MotifCounts, *, ax: Axes) -> None:
     """For each motif (the index), in how many `networks` it was sought and in how many it is `present`."""
     ax.barh(counts.index, counts.networks, color="0.9")
     ax.bar_label(ax.barh(counts.index, counts.present, color=GREEN), padding=3, fontsize=8)

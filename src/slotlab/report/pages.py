@@ -10,17 +10,29 @@ from slotlab.claims.scorecard import scorecard
 from slotlab.report.background import ideal_blocks, linear_block, task_section
 from slotlab.report.blocks import Page, Section, Table
 from slotlab.report.population import behavior_section, choose_examples, networks_section, population_section
-from slotlab.report.sentences import describe, describe_population
+from slotlab.report.sentences import describe, describe_assumption, describe_population
 from slotlab.report.single import single_section
 from slotlab.tasks.kinds import Task
 from slotlab.tasks.serial_recall import SerialRecall
 
 
-def networks_page(title: str, findings: Sequence[Findings], table: pd.DataFrame, task: Task, missing: int = 0) -> Page:
-    """One network or many: the population, then a few examples in full."""
+def networks_page(
+    title: str,
+    findings: Sequence[Findings],
+    table: pd.DataFrame,
+    task: Task,
+    missing: int = 0,
+    *,
+    assumed: bool = False,
+) -> Page:
+    """One network or many: the population, then a few examples in full.
+
+    `assumed` says that the one network came without a task.
+    """
     views = [view for own in findings for view in own.views()]
     examples = choose_examples(views)
-    sentences = [*describe_population(findings, missing), *map(describe, examples)]
+    sentences = [describe_assumption(views[0])] if assumed else []
+    sentences += [*describe_population(findings, missing), *map(describe, examples)]
     if len(examples) < sum(bool(view.parts) for view in views):
         sentences.append(
             "Those are shown as examples. For any other network's page, run `slotlab analyze` on its file in networks/."
@@ -39,13 +51,21 @@ def networks_page(title: str, findings: Sequence[Findings], table: pd.DataFrame,
     return Page(title, sentences, sections)
 
 
-def data_page(data: Findings, network: Findings | None = None) -> Page:
-    """A user's recordings, and optionally a network's behaviour beside them."""
+def data_page(
+    data: Findings, network: Findings | None = None, *, length: int | None = None, assumed: bool = False
+) -> Page:
+    """A user's recordings, and optionally a network's behaviour beside them.
+
+    It opens with the errors at `length` or, without one, at the length whose activity was analysed.
+    `assumed` says that the network came without a task.
+    """
     (view,), beside = data.views(), network.views()[0] if network else None
     sections = [single_section(view, beside), *([single_section(beside)] if beside else [])]
     if "decoding" in view.parts:
         sections.append(Section("The two codes", ideal_blocks(view.parts["decoding"])))
-    return Page(data.name, [describe(own) for own in (view, beside) if own], sections)
+        length = length or view.parts["decoding"].position.size
+    sentences = [describe_assumption(beside)] if beside and assumed else []
+    return Page(data.name, sentences + [describe(own, length) for own in (view, beside) if own], sections)
 
 
 def claims_section(evidence: Evidence) -> Section:

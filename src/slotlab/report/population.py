@@ -10,8 +10,10 @@ from slotlab.analysis.findings import View
 from slotlab.claims.claim import NETWORK_2, Evidence
 from slotlab.claims.population import slots_and_skips
 from slotlab.report.blocks import Block, Figure, Section, Table, counted, stacked
+from slotlab.report.conditions import MOST_CONDITIONS, grouped, varied_settings
 
 MOST_EXAMPLES = 4
+_MOST_BARS = 16
 _SMALL_TANH = {"network.hidden": 100, "network.activation": "tanh", "network.output": "scaled-tanh"}
 _ALWAYS_SHOWN = ("name", "type", "slots", "first_skip")
 
@@ -134,21 +136,27 @@ def population_section(views: Sequence[View]) -> Section:
 
 
 def _types(views: Sequence[View]) -> Iterator[Block]:
-    settings = (
-        pd.DataFrame([view.settings for view in views])
-        .drop(columns="seed")
-        .map(lambda v: v if isinstance(v, int | float) else str(v))
-    )
-    kinds = pd.Series([view.type for view in views], name="type")
-    counts = {
-        key.rpartition(".")[2]: pd.crosstab(settings[key], kinds).rename(index=str)
-        for key in settings
-        if 1 < settings[key].nunique() <= 8
-    }
-    if counts:
-        table = pd.concat(dict(list(counts.items())[:6]), names=["setting", "value"]).fillna(0).astype(int)
-        caption = "Which settings decide the type. In the paper it is the loss."
+    compared, others = varied_settings(views)
+    if not compared:
+        compared, others = others[:1], others[1:]
+    if not compared:
+        return
+    counts = {name: _type_counts(own, compared) for name, own in grouped(views, others).items()}
+    table = pd.concat(counts, names=["condition"]) if others else counts[""]
+    table = table.fillna(0).astype(int).sort_index(axis=1)
+    caption = "Which settings decide the type. In the paper it is the loss."
+    if len(counts) > MOST_CONDITIONS or max(map(len, counts.values())) > _MOST_BARS:
+        yield Table(caption, table.add_prefix("type ").reset_index())
+    else:
         yield Figure("types", caption, "Fig. 3a", plot.types_by_setting, (table,), table.reset_index())
+
+
+def _type_counts(views: Sequence[View], keys: Sequence[str]) -> pd.DataFrame:
+    settings = pd.DataFrame([view.settings for view in views], columns=keys)
+    settings = settings.map(lambda v: v if isinstance(v, int | float) else str(v))
+    kinds = pd.Series([view.type for view in views], name="type")
+    counts = {key.rpartition(".")[2]: pd.crosstab(settings[key], kinds).rename(index=str) for key in keys}
+    return pd.concat(counts, names=["setting", "value"])
 
 
 def _rates(views: Sequence[View]) -> Iterator[Block]:
@@ -156,7 +164,10 @@ def _rates(views: Sequence[View]) -> Iterator[Block]:
     if 1 < len(rates) <= 6:
         groups = {rate: [view for view in views if view.settings["training.learning_rate"] == rate] for rate in rates}
         drawn = {
-            rate: ([v.parts["behavior"] for v in own], [v.settings["training.loss"] for v in own])
+            rate: (
+                [v.parts["behavior"].assign_attrs(type=v.type) for v in own],
+                [v.settings["training.loss"] for v in own],
+            )
             for rate, own in groups.items()
         }
         numbers = stacked({view.source: view.parts["behavior"].mean_error for view in views})

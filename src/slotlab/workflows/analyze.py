@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from slotlab.analysis.arguments import checked, expect
 from slotlab.analysis.behavior import behavior
 from slotlab.analysis.dissection import dissect, dissect_recordings
 from slotlab.analysis.findings import Findings
@@ -25,6 +26,7 @@ from slotlab.tasks.serial_recall import SerialRecall
 from slotlab.training.recipe import Recipe, Stream, flatten
 
 
+@checked
 def analyze(
     source: RNN | Recording | Sequence[Recording],
     folder: str | Path,
@@ -51,18 +53,27 @@ def analyze(
             raise InputError("beside= goes with recordings. To compare networks, make them variants of a study.")
         findings = [_of_network(name or "network", source, analysis)]
         tables = all_tables(findings)
-        page = networks_page(findings[0].name, findings, tables["networks.csv"], source.task)
+        page = networks_page(
+            findings[0].name, findings, tables["networks.csv"], source.task, assumed=_is_assumed(source)
+        )
     else:
         recordings = [source] if isinstance(source, Recording) else list(source)
+        expect(recordings, Sequence[Recording], "`source` of analyze()")
         findings = [Findings(name or "recording", {}, dissect_recordings(recordings, analysis))]
         if beside:
             if "behavior" not in findings[0].parts:
                 raise InputError("A network is drawn beside responses, and these recordings have none. Leave it out.")
             result = behavior(Simulation(beside, own.length, analysis.sequences) for own in recordings)
             findings.append(Findings(beside_name + " (network)" * (beside_name == name), {}, {"behavior": result}))
-        tables, page = all_tables(findings), data_page(*findings)
+        tables = all_tables(findings)
+        page = data_page(*findings, length=analysis.length, assumed=bool(beside and _is_assumed(beside)))
     mark_output_folder(folder, "analyze")
     return write_report(page, tables, folder)
+
+
+def _is_assumed(net: RNN) -> bool:
+    """Whether neither a file of slotlab's, nor training, nor the user has set any key of the network's task."""
+    return net.history is None and not net.task.model_fields_set
 
 
 def _of_network(name: str, net: RNN, analysis: AnalysisSettings) -> Findings:
