@@ -15,10 +15,13 @@ BEHAVIOR = sl.behavior(RECORDING)
 ANALYSES = [
     "analyze",
     "behavior",
+    "cross_decode",
     "decode_groups",
+    "dissect",
     "find_motifs",
     "first_skip",
     "gradient_learning",
+    "ideal_patterns",
     "learning_curve",
     "measure_connections",
     "network_type",
@@ -28,6 +31,7 @@ ANALYSES = [
     "play_runs",
     "silence",
     "stored_rule",
+    "subspaces",
     "trace_populations",
     "tuning_maps",
 ]
@@ -36,7 +40,7 @@ ANALYSES = [
 @pytest.mark.parametrize("name", sl.plot.__all__)
 def test_every_figure_refuses_what_was_not_analysed_and_opens_no_window(name):
     before = plt.get_fignums()
-    for wrong in (RECORDING, NET, [NET], "text", None):
+    for wrong in (RECORDING, NET, [NET], "text", None, xr.Dataset({"x": 1})):
         with pytest.raises(sl.InputError, match=rf"of {name}\(\) must be .*(Dataset|DataArray|DataFrame)"):
             getattr(sl.plot, name)(wrong)
     assert plt.get_fignums() == before

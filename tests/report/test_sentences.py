@@ -83,7 +83,8 @@ def test_an_assumed_task_that_is_solved_is_named_and_a_saved_one_is_not_assumed(
     bare = sl.RNN(**saved.weights, activation="relu", output="scaled-tanh")
     first = opening(answered(2, 20), beside=bare, sequences=60)[0]
     assert "assumed" in first and "fails" not in first
-    assert "assumed" not in opening(answered(2, 20), beside=saved.replace(history=None), sequences=60)[0]
+    for told in (saved.replace(history=None), bare.replace(task=sl.SerialRecall())):
+        assert "assumed" not in opening(answered(2, 20), beside=told, sequences=60)[0]
 
 
 def test_types_are_counted_for_each_learning_rate(rates):

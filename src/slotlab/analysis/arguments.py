@@ -25,6 +25,9 @@ class Made(NamedTuple):
 
 
 Behavior = Annotated[xr.Dataset, Made("sl.behavior()", "length")]
+Decoding = Annotated[xr.Dataset, Made("sl.cross_decode()", "code")]
+Geometry = Annotated[xr.Dataset, Made("sl.subspaces()", "ring")]
+Circuit = Annotated[xr.Dataset, Made('sl.dissect(net)["circuit"]', "member_role")]
 Learning = Annotated[xr.Dataset, Made("sl.learning_curve()", "loss")]
 Populations = Annotated[pd.DataFrame, Made("sl.trace_populations()", "role")]
 Connections = Annotated[pd.DataFrame, Made("sl.measure_connections()", "motif")]

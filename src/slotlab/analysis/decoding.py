@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from slotlab import circular
+from slotlab.analysis.arguments import Decoding, checked
 from slotlab.analysis.decoders import Decoder, phasors, products
 from slotlab.analysis.patterns import Patterns
 from slotlab.analysis.verdict import judge
@@ -12,6 +13,7 @@ from slotlab.recording.recording import Sample
 from slotlab.recording.timeline import Timeline
 
 
+@checked
 def cross_decode(
     sample: Sample,
     test: Sample | None = None,
@@ -86,7 +88,8 @@ def _sums_by_fold(sample: Sample, fold: np.ndarray, folds: int) -> np.ndarray:
     return np.array(sums)
 
 
-def ideal_patterns(result: xr.Dataset) -> xr.DataArray:
+@checked
+def ideal_patterns(result: Decoding) -> xr.DataArray:
     """The errors (code, position, time, item) that perfect slots and a perfect chain would give (Fig. 5b)."""
     onset = result.onset.reset_coords(drop=True)
     lag = result.time - onset.rename(position="item")

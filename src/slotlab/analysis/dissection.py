@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from slotlab.analysis.arguments import checked
 from slotlab.analysis.behavior import behavior, first_skip, losses_of_outputs, network_type
 from slotlab.analysis.connectivity import measure_connections
 from slotlab.analysis.decoding import cross_decode
@@ -48,6 +49,7 @@ def _stamped(parts: Parts) -> Parts:
     return {name: part.assign_attrs(version=VERSIONS[name.rpartition("/")[2]]) for name, part in parts.items()}
 
 
+@checked
 def dissect(net: RNN, settings: AnalysisSettings | None = None, seed: int | np.random.SeedSequence = 0) -> Parts:
     """Behaviour, learning, geometry, cross-decoding and, where there is one, the circuit."""
     settings, rng = settings or AnalysisSettings(), np.random.default_rng(seed)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
+from slotlab.analysis.behavior import has_learned
 from slotlab.analysis.dissection import Parts, is_older
 from slotlab.models.containers import reading
 from slotlab.models.files import check_version
@@ -34,7 +35,9 @@ class View(NamedTuple):
 
     @property
     def type(self) -> str:
-        return self.parts["behavior"].attrs.get("type", "") if "behavior" in self.parts else ""
+        if "behavior" not in self.parts or "type" not in (result := self.parts["behavior"]).attrs:
+            return ""
+        return result.attrs["type"] if has_learned(result) else "none"  # a stored type may follow a laxer rule
 
 
 @dataclass(frozen=True, eq=False)

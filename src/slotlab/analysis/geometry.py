@@ -4,12 +4,14 @@ import numpy as np
 import xarray as xr
 
 from slotlab import circular
+from slotlab.analysis.arguments import checked
 from slotlab.analysis.design import Design
 from slotlab.analysis.verdict import which_code
 from slotlab.recording.recording import Sample
 from slotlab.recording.timeline import Timeline
 
 
+@checked
 def subspaces(sample: Sample, *, regression: bool | None = None, splits: int = 100, seed: int = 0) -> xr.Dataset:
     """Each position's plane: the top two principal components of what its values add to the activity.
 

@@ -52,11 +52,11 @@ class Patterns:
     """Sums over chunks of trials, fold by fold, from which the products follow."""
 
     def __init__(self, sample: Sample) -> None:
-        Timeline.of(sample)  # which says what is missing, if anything is
+        timeline = Timeline.of(sample)
         assert sample.events is not None
         self.originals, classes = originals(sample), Design.of(sample).classes(sample.stimuli)
         counted = self.originals == np.arange(len(classes))
-        self.windows, self.folds = Windows.of(sample.events, sample.activity_steps), Folds.of(classes[counted])
+        self.windows, self.folds = Windows.of(sample.events, timeline.steps - timeline.probe), Folds.of(classes[counted])
         self._classes = np.unique(classes, return_inverse=True)[1].reshape(classes.shape)
         self._fold = np.full(len(classes), -1)
         self._fold[counted] = self.folds.of_trial

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from slotlab.analysis.chance import chance_of
 from slotlab.analysis.dissection import populations_of
 from slotlab.analysis.findings import Findings, View
 
@@ -68,13 +69,15 @@ def _measures(view: View) -> dict[str, Any]:
 
 def serial_position_table(views: Sequence[View]) -> pd.DataFrame:
     rows = [
-        (view.source, length, position, error, n)
+        (view.source, length, position, error, n, chance)
         for view in views
         if (result := view.parts.get("behavior")) is not None
-        for length, errors, counts in zip(result.length.values, result.error.values, result.n.values)
-        for position, error, n in zip(range(1, length + 1), errors, counts)
+        for length, *columns in zip(
+            result.length.values, result.error.values, result.n.values, chance_of(result).values
+        )
+        for position, error, n, chance in zip(range(1, length + 1), *columns)
     ]
-    return pd.DataFrame(sorted(rows), columns=["source", "length", "position", "error", "n"])
+    return pd.DataFrame(sorted(rows), columns=["source", "length", "position", "error", "n", "chance"])
 
 
 def positions_table(views: Sequence[View]) -> pd.DataFrame:

@@ -14,6 +14,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import stdtr, stdtrit
 
+from slotlab.analysis.arguments import checked
 from slotlab.analysis.patterns import Patterns, Products
 from slotlab.analysis.windows import NOWHERE, Windows
 from slotlab.recording.recording import Sample
@@ -24,7 +25,9 @@ LEVEL = 0.01  # of every one-sided test and bound
 SAME = 0.7  # the cosine at which two patterns share half of their variance
 _FEWEST_FOLDS = 8
 _FAINT = 0.02, 2.0  # a trace under this share of the strongest item, and under so many neurons' variance
-_SMALL = 0.05, 0.01, 1.0  # beside the strongest item; or else of all variance, and in neurons' variance
+# For "none", an item's upper bound must be under this share of all variance and under so many neurons' variance.
+# If others are stored, a twentieth of the strongest is always enough, and over a quarter never.
+_BESIDE_NOISE, _BESIDE_ITEMS = (0.01, 1.0), (0.05, 0.25)
 _ABSENT = 0.1  # of an item's power: a weaker pattern is too faint to be the same
 
 
@@ -80,6 +83,7 @@ class _Estimate:
         return (self.value < 0.5) & (self.high < 0.75)
 
 
+@checked
 def which_code(sample: Sample) -> xr.Dataset:
     """Say for each position whether its item is stored just before the go cue, and in which code.
 
@@ -110,10 +114,13 @@ def judge(patterns: Patterns) -> xr.Dataset:
     strongest, neurons = share.low.max(axis=1, keepdims=True).clip(0), max(products.neurons, 1)
 
     faint = np.minimum(_FAINT[0] * strongest, _FAINT[1] / neurons)
-    t = (share.value - faint) / np.maximum(share.error, 1e-12)
+    # Where there is no signal, a jackknife doubles the variance of a product of two estimates.
+    t = (share.value - faint) / np.maximum(share.error / np.sqrt(2), 1e-12)
     grain = t.argmax(axis=0)
     p = np.minimum(len(t) * stdtr(share.freedom, -t.max(axis=0)), 1)
-    small = (share.high < np.maximum(_SMALL[0] * strongest, min(_SMALL[1], _SMALL[2] / neurons))).all(axis=0)
+    beside_noise = min(_BESIDE_NOISE[0], _BESIDE_NOISE[1] / neurons)
+    small = np.clip(beside_noise, *(own * strongest for own in _BESIDE_ITEMS)) if (p <= LEVEL).any() else beside_noise
+    is_small = (share.high < small).all(axis=0)
 
     cosines = _Cosines(products, patterns.windows, grain, p <= LEVEL)
     codes, reasons, evidence = [], [], []
@@ -124,7 +131,7 @@ def judge(patterns: Patterns) -> xr.Dataset:
             reason = "stored, but the evidence singles out no code" * (code == "undetermined")
         elif products.common[item, item] < 0.5:
             reason = "its values cannot be told from the other items', or from the order of trials"
-        elif small[item] and products.complete[item]:
+        elif is_small[item] and products.complete[item]:
             code = "none"
             reason = "a trace that any noise would erase" if share[:, item].low.max() > 0 else "too small, if there"
         else:

@@ -35,13 +35,14 @@ class Windows:
     same_lag: np.ndarray
 
     @classmethod
-    def of(cls, events: Events, steps: int) -> "Windows":
+    def of(cls, events: Events, after: int) -> "Windows":
+        """`after` is the number of steps that every trial has from the go cue on."""
         edges = np.column_stack([events.onset, events.go]) - 1
         length, middles = edges.shape[1] - 1, (edges[:, :-1] + edges[:, 1:]) // 2
         found: dict[bytes, tuple[int, np.ndarray, np.ndarray]] = {}
 
         def window(start: np.ndarray, stop: np.ndarray) -> int:
-            if (stop <= start).any() or stop.max() > steps:
+            if (stop <= start).any():
                 return NOWHERE
             return found.setdefault(start.tobytes() + stop.tobytes(), (len(found), start, stop))[0]
 
@@ -57,7 +58,7 @@ class Windows:
             chosen = before or [after_item]
             if chosen == [NOWHERE]:
                 until = edges[:, -1] + 1 if events.report is None else events.report[:, item] - 1
-                chosen = [window(edges[:, -1], np.minimum(until, steps))]
+                chosen = [window(edges[:, -1], np.minimum(until, edges[:, -1] + after))]
             own.append([early if item == length - 1 else late[item]] if chosen == [NOWHERE] else chosen)
             outlasts.append(bool(before))
 

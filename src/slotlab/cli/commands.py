@@ -44,7 +44,7 @@ def _plain_errors(afterwards: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message, code = f"Error: {error}", 2
+        message, code = f"Error: {error}", error.exit_status
     except WorkersLostError as error:
         message, code = f"Error: {error}{afterwards}", 1
     except BrokenPipeError:

@@ -19,6 +19,7 @@ from slotlab.tasks.serial_recall import SerialRecall
 from slotlab.tasks.trials import Trials
 
 TENSORS = ("w_rec", "w_in", "b_rec", "w_out", "b_out")
+ASSUMED_TASK = SerialRecall()  # this very object marks a network that was given none
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ class RNN:
         _check_shapes(self.weights)
         self.activation, self.output, self.noise, self.alpha = activation, output, noise, alpha
         vars(self).update(self.dynamics.as_table())  # checked, and in their usual spelling
-        self.task: Task = SerialRecall() if task is None else as_task(task)
+        self.task: Task = ASSUMED_TASK if task is None else as_task(task)
         expect("history", history, History | None, "a trained network's history, or leave it out")
         self.history = history
 

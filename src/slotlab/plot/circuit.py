@@ -1,19 +1,20 @@
 """The groups of the circuit: their activity, what they encode, and their weights."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Rectangle
 
 from slotlab import circular
+from slotlab.analysis.arguments import Circuit, Connections, Made
 from slotlab.analysis.dissection import populations_of
 from slotlab.analysis.populations import ROLES, each_group, expected_steps
 from slotlab.plot.canvas import BLUE, ERROR_MAP, GREEN, RED, colorbar, figure, heatmap, panels
 
 _KIND_COLORS = {"excitatory": RED, "inhibitory": BLUE, "specific": GREEN}
+Maps = Annotated[xr.DataArray, Made('sl.dissect(net)["circuit"].maps', "first_item")]
 
 
 def _size(circuit: xr.Dataset) -> tuple[float, float]:
@@ -51,7 +52,7 @@ def _group_grid(circuit: xr.Dataset, ax: Axes, maps: dict[str, Any], rows: str, 
 
 
 @figure(_size)
-def group_activity(circuit: xr.Dataset, *, ax: Axes) -> None:
+def group_activity(circuit: Circuit, *, ax: Axes) -> None:
     """Each neuron's mean activity over time, as a share of its group's peak (Figs. 7a, S9)."""
     activity = circuit.activity.to_numpy()
     maps = {
@@ -61,21 +62,21 @@ def group_activity(circuit: xr.Dataset, *, ax: Axes) -> None:
 
 
 @figure(_size)
-def group_decoding(circuit: xr.Dataset, *, ax: Axes) -> None:
+def group_decoding(circuit: Circuit, *, ax: Axes) -> None:
     """How well each item can be decoded from each group at each step (Figs. 7b, S9)."""
     maps = {name: circuit.decoded.sel(group=name).T for name in circuit.group.values}
     _group_grid(circuit, ax, maps, "item", "decoding error (rad)", cmap=ERROR_MAP, vmin=0, vmax=circular.CHANCE)
 
 
 @figure(_size)
-def patching(circuit: xr.Dataset, *, ax: Axes) -> None:
+def patching(circuit: Circuit, *, ax: Axes) -> None:
     """What patching each group at each step adds to each item's error (Figs. 7c, S9)."""
     maps = {name: circuit.patched.sel(group=name).T for name in circuit.group.values}
     _group_grid(circuit, ax, maps, "item", "added error (rad)", cmap="Purples", vmin=0, vmax=circular.CHANCE)
 
 
 @figure((9.5, 4.6))
-def weight_blocks(circuit: xr.Dataset, theory: np.ndarray, *, ax: Axes) -> None:
+def weight_blocks(circuit: Circuit, theory: np.ndarray, *, ax: Axes) -> None:
     """The weights among the groups' neurons, beside those of `theoretical_weights` (Figs. 7d-e)."""
     populations = populations_of(circuit)
     groups = sorted(each_group(populations), key=lambda group: ROLES.index(group[0].split()[0]))
@@ -99,7 +100,7 @@ def weight_blocks(circuit: xr.Dataset, theory: np.ndarray, *, ax: Axes) -> None:
 
 
 @figure(lambda measured: (9, 1.0 + 0.16 * (measured.kind != "specific").sum()))
-def connection_tests(measured: pd.DataFrame, *, ax: Axes) -> None:
+def connection_tests(measured: Connections, *, ax: Axes) -> None:
     """The result of `measure_connections`: filled bars are found, with * for p < 0.05 and ** for 0.01 (Fig. S10)."""
     specific = measured.kind == "specific"
     halves = (
@@ -142,7 +143,7 @@ def connection_tests(measured: pd.DataFrame, *, ax: Axes) -> None:
 
 
 @figure(lambda maps: (11, 0.8 + 0.85 * maps.first_item.size * maps.neuron.size))
-def tuning_maps(maps: xr.DataArray, *, ax: Axes) -> None:
+def tuning_maps(maps: Maps, *, ax: Axes) -> None:
     """Example slot neurons' activity against the values of two items, at each step (Fig. S12)."""
     cases = [(first, i) for first in maps.first_item.values for i in range(maps.neuron.size)]
     grid, size = panels(ax, len(cases), 1)[:, 0], maps["first"].size

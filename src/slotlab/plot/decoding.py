@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from slotlab import circular
+from slotlab.analysis.arguments import Decoding
 from slotlab.analysis.verdict import SIGNIFICANT
 from slotlab.plot.canvas import CODE_COLORS, ERROR_MAP, RED, colorbar, figure, outside_legend, whole_ticks
 
@@ -19,7 +20,7 @@ def _size(result: xr.Dataset | xr.DataArray, positions: Sequence[int] | None = N
 
 
 @figure(_size)
-def cross_decoding(result: xr.Dataset | xr.DataArray, positions: Sequence[int] | None = None, *, ax: Axes) -> None:
+def cross_decoding(result: Decoding | xr.DataArray, positions: Sequence[int] | None = None, *, ax: Axes) -> None:
     """A block for each decoder: its error at every step before the go cue, on every item (Figs. 5b-c, S6).
 
     `result` comes from `cross_decode`, or is one code of `ideal_patterns`.
@@ -66,7 +67,7 @@ def cross_decoding(result: xr.Dataset | xr.DataArray, positions: Sequence[int] |
 
 
 @figure((7.5, 2.6))
-def verdicts(result: xr.Dataset, *, ax: Axes) -> None:
+def verdicts(result: Decoding, *, ax: Axes) -> None:
     """The evidence behind each position's code. A bar is significant if its whisker stays above 0."""
     styles = {"stored": ("0.7", "own item, own step"), "slot": (CODE_COLORS["slot"], "own item, other steps")}
     styles["chain"] = (CODE_COLORS["chain"], "other items, same lag")

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
+from slotlab.analysis.arguments import Connections
 from slotlab.plot.canvas import BLUE, RED, figure
 
 _COLUMNS = {"input": 0, "sensory": 1, "slot": 2, "readout": 3, "output": 4}
@@ -24,7 +25,7 @@ def _positions(measured: pd.DataFrame) -> list[int]:
 
 
 @figure(lambda measured: (8.5, 1.7 + 0.95 * len(_positions(measured))))
-def wiring(measured: pd.DataFrame, *, ax: Axes) -> None:
+def wiring(measured: Connections, *, ax: Axes) -> None:
     """The connections that `measure_connections` found, and no others (Figs. 6b, S1)."""
     positions = _positions(measured)
     middle, go_last = (

@@ -10,6 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 
+from slotlab.analysis.arguments import Geometry
 from slotlab.plot.canvas import ANGLE_MAP, GRAY, RED, angle_colors, figure, panels
 
 _COLUMNS = 5
@@ -56,7 +57,7 @@ def _dots(panel: Axes, own: xr.Dataset, **options: Any) -> None:
 
 
 @figure(_size)
-def rings(result: xr.Dataset, *, ax: Axes) -> None:
+def rings(result: Geometry, *, ax: Axes) -> None:
     """Each item's values in its own plane, just before the go cue (Fig. 4a)."""
     for panel, own in _planes(result, ax):
         panel.plot(*np.vstack([own.ring, own.ring[:1]]).T, color="0.75", linewidth=0.8)
@@ -66,7 +67,7 @@ def rings(result: xr.Dataset, *, ax: Axes) -> None:
 
 
 @figure(_size)
-def trajectories(result: xr.Dataset, *, ax: Axes) -> None:
+def trajectories(result: Geometry, *, ax: Axes) -> None:
     """The path of each value through its item's plane, from the item's onset to the go cue (Fig. 4c)."""
     for panel, own in _planes(result, ax):
         paths = own.trajectory.sel(time=slice(int(own.onset), int(own.go) - 1)).to_numpy()
@@ -76,7 +77,7 @@ def trajectories(result: xr.Dataset, *, ax: Axes) -> None:
 
 
 @figure(lambda result, first=4: (5.5, 2.6))
-def principal_angles(result: xr.Dataset, first: int = 4, *, ax: Axes) -> None:
+def principal_angles(result: Geometry, first: int = 4, *, ax: Axes) -> None:
     """Angles between the planes of the `first` items, and between two estimates of one plane (Fig. 4b)."""
     positions = result.position.values[:first]
     pairs = list(itertools.combinations(positions, 2))

@@ -13,7 +13,7 @@ import pandas as pd
 import xarray as xr
 
 import slotlab
-from slotlab.files import file_stem, write_atomically
+from slotlab.files import file_stem, remove, write_atomically
 from slotlab.plot.canvas import STYLE
 from slotlab.report.blocks import Figure, Page, Table
 
@@ -58,7 +58,7 @@ def write_report(page: Page, tables: dict[str, pd.DataFrame], folder: Path) -> P
     before = set((folder / _WRITTEN).read_text("utf-8").splitlines()) if (folder / _WRITTEN).exists() else set()
     for path in (*folder.glob("*.csv"), *folder.glob("figures/*")):
         if path.relative_to(folder).as_posix() in before - set(written):
-            path.unlink()
+            remove(path)
     write_atomically(folder / _WRITTEN, "\n".join(written))
     return folder / "report.html"
 

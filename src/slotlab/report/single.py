@@ -44,7 +44,7 @@ def _behavior(view: View, beside: View | None) -> Iterator[Block]:
         caption += " Trials are pooled; the bars are standard errors over subjects."
     if beside:
         caption += f" Triangles are {beside.source}."
-    numbers = result[[name for name in ("error", "n", "sem") if name in result]]
+    numbers = result[[name for name in ("error", "n", "chance", "sem") if name in result]]
     yield Figure(
         f"{view.source}-serial-position",
         caption,

@@ -15,7 +15,7 @@ from slotlab.analysis.tables import all_tables
 from slotlab.errors import InputError
 from slotlab.files import check_output_folder, mark_output_folder
 from slotlab.models.files import load
-from slotlab.models.rnn import RNN
+from slotlab.models.rnn import ASSUMED_TASK, RNN
 from slotlab.models.simulation import Simulation
 from slotlab.recording.recording import Recording
 from slotlab.report.page import write_report
@@ -54,7 +54,7 @@ def analyze(
         findings = [_of_network(name or "network", source, analysis)]
         tables = all_tables(findings)
         page = networks_page(
-            findings[0].name, findings, tables["networks.csv"], source.task, assumed=_is_assumed(source)
+            findings[0].name, findings, tables["networks.csv"], source.task, assumed=source.task is ASSUMED_TASK
         )
     else:
         recordings = [source] if isinstance(source, Recording) else list(source)
@@ -66,14 +66,9 @@ def analyze(
             result = behavior(Simulation(beside, own.length, analysis.sequences) for own in recordings)
             findings.append(Findings(beside_name + " (network)" * (beside_name == name), {}, {"behavior": result}))
         tables = all_tables(findings)
-        page = data_page(*findings, length=analysis.length, assumed=bool(beside and _is_assumed(beside)))
+        page = data_page(*findings, length=analysis.length, assumed=bool(beside and beside.task is ASSUMED_TASK))
     mark_output_folder(folder, "analyze")
     return write_report(page, tables, folder)
-
-
-def _is_assumed(net: RNN) -> bool:
-    """Whether neither a file of slotlab's, nor training, nor the user has set any key of the network's task."""
-    return net.history is None and not net.task.model_fields_set
 
 
 def _of_network(name: str, net: RNN, analysis: AnalysisSettings) -> Findings:
