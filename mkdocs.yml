@@ -5,6 +5,7 @@ theme:
   font: false  # the manual works offline
   features: [content.code.copy, navigation.sections, navigation.footer]
 markdown_extensions:
+  - attr_list
   - tables
   - pymdownx.highlight
   - pymdownx.superfences

@@ -126,7 +126,7 @@ def data(folder: Path) -> None:
         pd.DataFrame({**table, "subject": trial % 20 * (not neurons), "onset": 10 * position, "go": 80}).to_csv(
             folder / "t.csv", index=False
         )
-        given = ["--trials", folder / "t.csv", "--unit", "index"]
+        given = ["--trials", folder / "t.csv", "--unit", "index", "--values", "6"]
         if neurons:
             with (folder / "a.npy").open("wb") as file:
                 np.lib.format.write_array_header_1_0(

@@ -1,11 +1,13 @@
-"""Rewrite the scorecard in replication.md and the manual's pictures, from results/ and the shipped networks.
+"""Rewrite the generated tables and the pictures of the manual, from results/ and the shipped networks.
 
 Run `slotlab report` on each folder of results/ first, and `slotlab rules -o results/rules`.
 """
 
 import contextlib
+import importlib
 import re
 import shutil
+import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -18,8 +20,11 @@ from slotlab.analysis.settings import AnalysisSettings
 from slotlab.claims.circuit import circuit_errors
 from slotlab.claims.claim import Evidence
 from slotlab.claims.scorecard import scorecard
+from slotlab.plot.canvas import STYLE, outside_legend
 
 DOCS = Path(__file__).parent
+sys.path.append(str(DOCS.parent / "benchmarks"))
+calibration = importlib.import_module("calibration")
 RESULTS = DOCS.parent / "results"
 GENERATED = re.compile(r"(?<=<!-- generated -->\n).*(?=<!-- end -->)", re.DOTALL)
 COPIED = {
@@ -67,6 +72,60 @@ def scorecard_text() -> str:
     )
 
 
+def calibration_text() -> str:
+    """The confusion table and the rates of error, as Markdown."""
+    counts, order = pd.read_csv(calibration.RESULTS), [*calibration.CODES, "none"]
+    confusion = counts.pivot_table("items", "planted", "verdict", "sum").reindex(
+        order, columns=[*order, "undetermined"]
+    )
+    confusion = confusion.fillna(0).map("{:,.0f}".format).rename(columns="`{}`".format, index="`{}`".format)
+    cells = calibration.rates(counts, [*calibration.Design._fields, "planted"])
+    coded = cells.query("planted != 'none'")
+    designs = calibration.rates(
+        counts.query("neurons == 100 and trials in (400, 600)"), ["trials", "bin_ms", "block", "tuning"]
+    )
+    shown = designs.drop(columns="items").map("{:.1%}".format).assign(items=designs["items"]).reset_index()
+    shown.columns = [
+        "Trials",
+        "Bin (ms)",
+        "Block",
+        "Tuning",
+        "Right",
+        "Undetermined",
+        "Wrong code",
+        "Called `none`",
+        "Items",
+    ]
+    return (
+        f"\n{_table(confusion.rename_axis('Planted').reset_index())}\n"
+        f"That is all {len(calibration.DESIGNS)} designs: 40 to 2,000 trials, 30 to 500 neurons, and bins of 10 "
+        "to 250 ms. In the worst cell of design and planted code, a wrong code is named for "
+        f"{coded['wrong code'].max():.1%} of the items, "
+        f"a code is called `none` for {coded.missed.max():.1%}, and no code is called a code for "
+        f"{cells.xs('none', level='planted')['wrong code'].max():.1%}. With 100 neurons:\n\n{_table(shown)}\n"
+    )
+
+
+def draw_power() -> plt.Figure:
+    counts = pd.read_csv(calibration.RESULTS).query("bin_ms == 100 and block == 1")
+    panels = {
+        "Strong tuning: its code": "planted != 'none' and tuning == 'strong'",
+        "Weak tuning: its code": "planted != 'none' and tuning == 'weak'",
+        "No code: none": "planted == 'none'",
+    }
+    with plt.rc_context(STYLE):
+        figure, axes = plt.subplots(1, 3, figsize=(8.5, 2.7), sharey=True, layout="constrained")
+        for ax, (title, chosen) in zip(axes, panels.items()):
+            right = calibration.rates(counts.query(chosen), ["trials", "neurons"]).right.unstack().sort_index()
+            ax.plot(right.index, right, "o-", label=right.columns)
+            ax.set(title=title, xlabel="trials", xscale="log", ylim=(-0.03, 1.03))
+            ax.set_xticks(right.index, map(str, right.index))
+            ax.minorticks_off()
+        axes[0].set_ylabel("share of items with the right verdict")
+        outside_legend(axes[-1], title="neurons")
+    return figure
+
+
 def draw_pictures() -> None:
     def save(ax: plt.Axes, name: str) -> None:
         ax.figure.savefig(DOCS / f"images/{name}.png", dpi=130, metadata={"Software": None})
@@ -74,6 +133,7 @@ def draw_pictures() -> None:
     for folder, names in COPIED.items():
         for name in names:
             shutil.copy(RESULTS / folder / f"figures/{name}.png", DOCS / "images")
+    save(draw_power().axes[0], "power")
     first, second = sl.load("network-1"), sl.load("network-2")
     for names, picture in ((("network-1", "network-2"), "serial-positions"), (("network-2", "beyond"), "beyond")):
         for name, ax in zip(names, plt.subplots(1, 2, figsize=(9, 3), layout="constrained")[1]):
@@ -92,11 +152,12 @@ def draw_pictures() -> None:
             "".join(re.findall(r"```python\n(.*?)```", (DOCS / "how-to/data.md").read_text("utf-8"), re.DOTALL)),
             example,
         )
-        save(sl.plot.verdicts(example["decoding"]), "verdicts")
+        save(sl.plot.verdicts(example["verdict"]), "verdicts")
 
 
 if __name__ == "__main__":
     shutil.copy(RESULTS / "rules/figures/rules-positive.csv", RESULTS / "rules")
-    page, text = DOCS / "replication.md", scorecard_text()
-    page.write_text(GENERATED.sub(lambda _: text, page.read_text("utf-8")), "utf-8")
+    for page, text in ((DOCS / "replication.md", scorecard_text()), (DOCS / "methods.md", calibration_text())):
+        before, after = GENERATED.split(page.read_text("utf-8"))
+        page.write_text(before + text + after, "utf-8")
     draw_pictures()

@@ -81,6 +81,7 @@ def test_the_api_page_has_every_public_name():
 def test_the_scorecard_is_what_the_committed_results_give():
     generate = runpy.run_path(str(ROOT / "docs/generate.py"))
     assert generate["GENERATED"].search(text("docs/replication.md"))[0] == generate["scorecard_text"]()
+    assert generate["GENERATED"].search(text("docs/methods.md"))[0] == generate["calibration_text"]()
 
 
 @pytest.mark.parametrize("study", ["paper", "kaiming", "learning-rates"])

@@ -20,7 +20,7 @@ def codes(recording, **options):
 )
 @pytest.mark.parametrize("noise", [0.0, 0.3])
 def test_the_verdict(truth, noise):
-    result = sl.cross_decode(planted.network(truth, noise=noise))
+    result = sl.cross_decode(planted.network(truth, 2500, noise=noise))
     assert result.code.values.tolist() == truth
     assert result.slots == truth.count("slot")
 
@@ -78,8 +78,8 @@ def test_a_stored_item_with_neither_code_is_undetermined():
 
 
 def test_jittered_timing_is_aligned_to_the_events():
-    rng, stimuli = np.random.default_rng(0), planted.sequences(np.random.default_rng(1), 400, 3)
-    steps = np.cumsum(rng.integers([1, 2, 2, 3], [4, 4, 4, 8], size=(400, 4)), axis=1)
+    rng, stimuli = np.random.default_rng(0), planted.sequences(np.random.default_rng(1), 1000, 3)
+    steps = np.cumsum(rng.integers([1, 2, 2, 3], [4, 4, 4, 8], size=(1000, 4)), axis=1)
     truth = ["slot", "slot", "none"]
     activity = np.concatenate([planted.signal(s[None], truth, own[:3], 17) for s, own in zip(stimuli, steps)])
     recording = sl.Recording(
@@ -112,19 +112,11 @@ def test_subspaces_at_a_known_angle(degrees, repeats):
 
 def test_class_means_are_used_for_the_papers_networks():
     recording = sl.load("network-2").simulate(3, 300)
-    result = sl.subspaces(recording, splits=0, shuffles=0)
+    result = sl.subspaces(recording, splits=0)
     means = np.array([recording.activity[recording.stimuli[:, 1] == v, 2].mean(axis=0) for v in sl.circular.ring(16)])
     variances = np.linalg.eigvalsh(np.cov(means.T))
     assert result.method == "class means"
     assert result.dimensionality.sel(position=2) == pytest.approx(variances.sum() ** 2 / np.sum(variances**2), rel=1e-4)
-
-
-def test_the_shuffle_test_keeps_its_level_when_another_item_is_stored():
-    p = [
-        sl.subspaces(planted.neurons(["slot", "none", "none"], 120, 30, seed), splits=0, shuffles=39).p[1:]
-        for seed in range(60)
-    ]
-    assert 0.01 < np.mean(np.array(p) <= 0.1) < 0.18
 
 
 @given(st.integers(0, 10**6), st.booleans())
@@ -140,14 +132,13 @@ def test_order_of_trials_and_neurons_is_irrelevant_and_inputs_are_untouched(seed
         for array in (*halves[0], *halves[1]):
             array.flags.writeable = False
         train, test = (sl.Recording(s, planted.events(80, [1, 2], 3), r, a) for s, r, a in halves)
-        geometry, decoding = sl.subspaces(train, splits=1, shuffles=1), sl.cross_decode(train, test, jitter=0)
+        geometry, decoding = sl.subspaces(train, splits=1), sl.cross_decode(train, test, jitter=0)
         results.append(
             [
                 sl.behavior(train).order_error,
                 geometry.dimensionality,
                 geometry.trajectory,
                 decoding.error,
-                decoding.transfer,
             ]
         )
     for original, permuted in zip(*results):

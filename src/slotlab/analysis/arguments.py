@@ -25,7 +25,8 @@ class Made(NamedTuple):
 
 
 Behavior = Annotated[xr.Dataset, Made("sl.behavior()", "length")]
-Decoding = Annotated[xr.Dataset, Made("sl.cross_decode()", "code")]
+Decoding = Annotated[xr.Dataset, Made("sl.cross_decode()", "go")]
+Verdict = Annotated[xr.Dataset, Made("sl.which_code() or sl.cross_decode()", "code")]
 Geometry = Annotated[xr.Dataset, Made("sl.subspaces()", "ring")]
 Circuit = Annotated[xr.Dataset, Made('sl.dissect(net)["circuit"]', "member_role")]
 Learning = Annotated[xr.Dataset, Made("sl.learning_curve()", "loss")]

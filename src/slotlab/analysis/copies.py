@@ -35,7 +35,9 @@ def originals(sample: Sample) -> np.ndarray:
     # By chance, a time course matches another as often as it matches that other turned by one bin, or, if the
     # neuron keeps time, as often as it matches one of another sequence. A flat one says nothing.
     chance, flat = _across(marks, salt), marks == turned
-    marks, turned = (np.where(flat, _random_words(flat.shape, i), own) + salt for i, own in enumerate((marks, turned), 2))
+    marks, turned = (
+        np.where(flat, _random_words(flat.shape, i), own) + salt for i, own in enumerate((marks, turned), 2)
+    )
     matches = _matches(marks)
     by_turning = (_matches(np.concatenate([marks, turned])) - matches - _matches(turned)) / 2
     found, expected = (n[chance < _RARE].sum() for n in (matches, np.maximum(chance * _matches(salt), by_turning)))

@@ -6,6 +6,7 @@ import xarray as xr
 from slotlab import circular
 from slotlab.analysis.arguments import Decoding, checked
 from slotlab.analysis.decoders import Decoder, phasors, products
+from slotlab.analysis.design import is_simulated
 from slotlab.analysis.patterns import Patterns
 from slotlab.analysis.verdict import judge
 from slotlab.errors import InputError
@@ -20,7 +21,7 @@ def cross_decode(
     *,
     folds: int = 5,
     tune_ridge: bool = True,
-    jitter: float = 0.01,
+    jitter: float | None = None,
     slot_error: float = 1.0,
     seed: int = 0,
 ) -> xr.Dataset:
@@ -31,7 +32,8 @@ def cross_decode(
         test: independent trials to test on, as in the paper. Without them, `sample` is cross-validated.
         folds: of the cross-validation.
         tune_ridge: choose a ridge penalty from the training trials. The paper, with 10,000, uses none.
-        jitter: the noise that the paper adds to the activity.
+        jitter: noise added to the activity. By default the paper's 0.01 for a model, and none for data in
+            a unit of their own.
         slot_error: the paper's threshold on `slot_score`.
         seed: decides the folds and the jitter.
 
@@ -43,7 +45,7 @@ def cross_decode(
     length, timeline = sample.stimuli.shape[1], Timeline.of(tested)
     if folds < 2 or tested.stimuli.shape[1] != length:
         raise InputError("cross_decode() needs 2 or more folds, and a test set of the same sequence length.")
-    patterns = Patterns(tested)
+    patterns, jitter = Patterns(tested), 0.01 * is_simulated(sample) if jitter is None else jitter
     if test is None:
         fold = rng.permutation(len(sample.stimuli))[patterns.originals] % folds
         sums = _sums_by_fold(sample, fold, folds)
@@ -71,11 +73,15 @@ def cross_decode(
         error[i, onset : timeline.probe, i].mean() if onset < timeline.probe else circular.CHANCE
         for i, onset in enumerate(timeline.onset)
     ]
-    return judge(patterns).assign(
-        error=(("position", "time", "item"), error),
-        slot_score=("position", score),
-        first_non_slot=next((i for i, value in enumerate(score, 1) if value > slot_error), length + 1),
-    ).assign_coords({**timeline.coords(), "item": np.arange(1, length + 1)})
+    return (
+        judge(patterns)
+        .assign(
+            error=(("position", "time", "item"), error),
+            slot_score=("position", score),
+            first_non_slot=next((i for i, value in enumerate(score, 1) if value > slot_error), length + 1),
+        )
+        .assign_coords({**timeline.coords(), "item": np.arange(1, length + 1)})
+    )
 
 
 def _sums_by_fold(sample: Sample, fold: np.ndarray, folds: int) -> np.ndarray:

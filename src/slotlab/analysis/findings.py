@@ -15,7 +15,7 @@ from slotlab.models.containers import reading
 from slotlab.models.files import check_version
 from slotlab.tasks.fingerprint import Fingerprint
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 2
 _ONLY_DRAWN = {
     "trajectory",
     "control_angle",
@@ -32,6 +32,7 @@ class View(NamedTuple):
     source: str
     settings: dict[str, Any]
     parts: Parts
+    older: tuple[str, ...] = ()
 
     @property
     def type(self) -> str:
@@ -67,12 +68,13 @@ class Findings:
     def views(self) -> list[View]:
         cues = list(dict.fromkeys(name.split("/")[0] for name in self.parts if "/" in name))
         if not cues:
-            return [View(self.name, self.settings, self.parts)]
+            return [View(self.name, self.settings, self.parts, self.older)]
         return [
             View(
                 f"{self.name} ({cue})",
                 self.settings,
                 {n.split("/")[-1]: part for n, part in self.parts.items() if "/" not in n or n.startswith(cue)},
+                tuple(name.split("/")[-1] for name in self.older),
             )
             for cue in cues
         ]

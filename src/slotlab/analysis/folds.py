@@ -60,11 +60,19 @@ class Folds:
         return bool(ratios.size and ratios.mean() > 1 + 4 * np.sqrt(2 / (tested * ratios.size)))
 
 
+def _runs(labels: np.ndarray) -> np.ndarray | None:
+    """Each trial's run, if no label comes in two."""
+    run = np.concatenate([[0], np.cumsum(np.diff(labels) != 0)])
+    return run if run[-1] + 1 == len(np.unique(labels)) else None
+
+
 def _sorted_runs(classes: np.ndarray) -> np.ndarray | None:
+    """The runs of whole sequences or, failing those, of one position's values, if those values are in order."""
     for column in classes.T:
-        run = np.concatenate([[0], np.cumsum(np.diff(column) != 0)])
-        values = column[np.unique(run, return_index=True)[1]]
-        rises = np.diff(values, append=values[0]) > 0  # numbering may start anywhere on a circle
-        if len(set(values)) == len(values) and min(rises.sum(), (~rises).sum()) == 1:
-            return np.unique(classes, axis=0, return_inverse=True)[1] if classes.shape[1] > 1 else run
+        if (run := _runs(column)) is not None:
+            values = column[np.unique(run, return_index=True)[1]]
+            rises = np.diff(values, append=values[0]) > 0  # numbering may start anywhere on a circle
+            if min(rises.sum(), (~rises).sum()) == 1:
+                whole = _runs(np.unique(classes, axis=0, return_inverse=True)[1])
+                return run if whole is None else whole
     return None

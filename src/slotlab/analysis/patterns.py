@@ -56,7 +56,10 @@ class Patterns:
         assert sample.events is not None
         self.originals, classes = originals(sample), Design.of(sample).classes(sample.stimuli)
         counted = self.originals == np.arange(len(classes))
-        self.windows, self.folds = Windows.of(sample.events, timeline.steps - timeline.probe), Folds.of(classes[counted])
+        self.windows, self.folds = (
+            Windows.of(sample.events, timeline.steps - timeline.probe),
+            Folds.of(classes[counted]),
+        )
         self._classes = np.unique(classes, return_inverse=True)[1].reshape(classes.shape)
         self._fold = np.full(len(classes), -1)
         self._fold[counted] = self.folds.of_trial
@@ -127,10 +130,11 @@ class Patterns:
         solvers, projectors = self._solvers(members)
         totals = np.tensordot(members[:2].astype(np.float32), sums[:, :-1], 1)
         own, size = self.windows.own.astype(np.float32)[:, None, None], self._width - 1
+        windows = self.windows.own.shape[1]
 
         def fit(i: int, total: np.ndarray) -> list[np.ndarray]:
             pattern = solvers[i, :, :size] @ total + solvers[i, :, size:] @ sums[:, -1]
-            pattern = pattern.reshape(len(own), -1, own.shape[-1], sums.shape[-1] // own.shape[-1])
+            pattern = pattern.reshape(len(own), -1, windows, sums.shape[-1] // windows)
             pattern = np.concatenate([pattern, own @ pattern], axis=2).swapaxes(1, 2)
             fine = np.ascontiguousarray(pattern).reshape(*pattern.shape[:3], self.windows.parts, -1)
             return [fine] if self.windows.parts == 1 else [fine.mean(axis=3, keepdims=True), fine]

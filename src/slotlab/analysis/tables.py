@@ -9,6 +9,7 @@ import pandas as pd
 from slotlab.analysis.chance import chance_of
 from slotlab.analysis.dissection import populations_of
 from slotlab.analysis.findings import Findings, View
+from slotlab.analysis.verdict import CODES, EVIDENCE
 
 _WHOLE_NUMBERS = ("slots", "first_skip", "first_non_slot", "circuit_slots")
 
@@ -40,11 +41,11 @@ def _results(findings: Findings) -> dict[str, Any]:
     views = [_measures(view) for view in findings.views()]
     row: dict[str, Any] = {"status": "diverged" if findings.failure else "finished"}
     types = {view.type for view in findings.views()}
-    row["type"] = "2" if "2" in types else min(types)
+    row["type"] = max(types)  # "none" if either order is not learned, else "2" if either spikes
     for name in dict.fromkeys(name for view in views for name in view):
         known = [view[name] for view in views if view.get(name) is not None]
         row[name] = (min(known) if name in _WHOLE_NUMBERS else np.mean(known)) if known else None
-    return row
+    return row | ({"older": " ".join(findings.older)} if findings.older else {})
 
 
 def _measures(view: View) -> dict[str, Any]:
@@ -81,14 +82,25 @@ def serial_position_table(views: Sequence[View]) -> pd.DataFrame:
 
 
 def positions_table(views: Sequence[View]) -> pd.DataFrame:
-    rows: list[tuple[Any, ...]] = []
+    tables = []
     for view in views:
         if "decoding" in view.parts:
             geometry, decoding = view.parts["geometry"], view.parts["decoding"]
-            own = (decoding.position, geometry.dimensionality, decoding.code, geometry.p, decoding.slot_score)
-            rows += [(view.source, *row) for row in zip(*(c.values for c in own), *decoding.transfer.values.T)]
-    evidence = ["subspace_p", "slot_score", "stored", "slot_transfer", "chain_transfer"]
-    return pd.DataFrame(rows, columns=["source", "position", "dimensionality", "code", *evidence])
+            evidence = decoding[["transfer", "standard_error"]].reindex(evidence=list(EVIDENCE))
+            columns = {
+                "source": view.source,
+                "position": decoding.position,
+                "dimensionality": geometry.dimensionality,
+                "code": decoding.code,
+                "subspace_p": geometry.p,
+                "slot_score": decoding.slot_score,
+                **dict(zip(["stored", *(f"{code}_transfer" for code in CODES)], evidence.transfer.values.T)),
+                **dict(zip((f"{name}_se" for name in EVIDENCE), evidence.standard_error.values.T)),
+                "reason": decoding.get("reason", ""),
+                "older": "decoding" in view.older,
+            }
+            tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
 def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

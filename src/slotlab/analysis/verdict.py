@@ -114,13 +114,13 @@ def judge(patterns: Patterns) -> xr.Dataset:
     strongest, neurons = share.low.max(axis=1, keepdims=True).clip(0), max(products.neurons, 1)
 
     faint = np.minimum(_FAINT[0] * strongest, _FAINT[1] / neurons)
-    # Where there is no signal, a jackknife doubles the variance of a product of two estimates.
-    t = (share.value - faint) / np.maximum(share.error / np.sqrt(2), 1e-12)
+    # Where there is no signal, the jackknife doubles a product's variance. That margin is left in, for real noise.
+    t = (share.value - faint) / np.maximum(share.error, 1e-12)
     grain = t.argmax(axis=0)
     p = np.minimum(len(t) * stdtr(share.freedom, -t.max(axis=0)), 1)
     beside_noise = min(_BESIDE_NOISE[0], _BESIDE_NOISE[1] / neurons)
     small = np.clip(beside_noise, *(own * strongest for own in _BESIDE_ITEMS)) if (p <= LEVEL).any() else beside_noise
-    is_small = (share.high < small).all(axis=0)
+    is_small = (share.high - small).max(axis=0) < 0
 
     cosines = _Cosines(products, patterns.windows, grain, p <= LEVEL)
     codes, reasons, evidence = [], [], []
@@ -174,7 +174,8 @@ class _Cosines:
 
         # The routes (item, earlier item) that both have taken, and that the earlier one has left.
         def route(then: _Estimate) -> np.ndarray:
-            return then.same & (self.now.different | ((then - self.now).low > 0.1))
+            slowly = ((then - self.now).low > 0.1) & (self.keeps.value < SAME)
+            return then.same & (self.now.different | slowly)
 
         by_count, by_lag = route(self.same_count), route(self.same_lag)
         steady, restless = (self.holds.low > 0.8)[:, None], (self.holds.lost | (windows.early == NOWHERE))[:, None]

@@ -72,7 +72,9 @@ class Windows:
         _, starts, stops = zip(*found.values())
         weights = np.array([np.isin(range(len(found)), chosen) / len(chosen) for chosen in own])
         parts = int(min(_PARTS, (stops[0] - starts[0]).min()))
-        return cls(np.array(starts).T, np.array(stops).T, parts, early, weights, np.array(outlasts), same_count, same_lag)
+        return cls(
+            np.array(starts).T, np.array(stops).T, parts, early, weights, np.array(outlasts), same_count, same_lag
+        )
 
     def means(self, activity: np.ndarray, trials: slice) -> np.ndarray:
         """The mean activity (trial, window, part, neuron) of some trials."""

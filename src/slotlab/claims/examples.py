@@ -8,6 +8,8 @@ import xarray as xr
 from slotlab.analysis.findings import View
 from slotlab.claims.claim import NETWORK_2, Evidence, Score, both, claim, most_seeds
 
+_LETTERS = {"slot": "S", "chain": "C", "shared": "=", "shift": ">", "none": "-"}
+
 
 def recalled(view: View) -> int:
     """How many leading positions are recalled to 0.25 rad at every length."""
@@ -97,7 +99,7 @@ def near_orthogonal(evidence: Evidence) -> Score | None:
 )
 def columns_and_diagonals(evidence: Evidence) -> Score | None:
     def letters(view: View) -> str:
-        return "".join({"slot": "S", "chain": "C", "none": "-"}.get(c, "?") for c in view.parts["decoding"].code.values)
+        return "".join(_LETTERS.get(c, "?") for c in view.parts["decoding"].code.values)
 
     return _in_both(
         evidence,

@@ -22,7 +22,7 @@ BLUE, ORANGE, GREEN, RED, SKY, PINK, GRAY = (
     "#888888",
 )
 PALETTE = (BLUE, ORANGE, GREEN, RED, SKY, PINK)
-CODE_COLORS = {"slot": ORANGE, "chain": BLUE}
+CODE_COLORS = {"slot": ORANGE, "shared": PINK, "shift": GREEN, "chain": BLUE}
 ERROR_MAP, ANGLE_MAP = "YlGnBu_r", "twilight_shifted"
 
 STYLE: dict[Any, Any] = {

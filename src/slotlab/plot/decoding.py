@@ -1,6 +1,7 @@
 """Cross-decoding, and the verdicts drawn from it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -8,11 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from slotlab import circular
-from slotlab.analysis.arguments import Decoding
-from slotlab.analysis.verdict import SIGNIFICANT
-from slotlab.plot.canvas import CODE_COLORS, ERROR_MAP, RED, colorbar, figure, outside_legend, whole_ticks
+from slotlab.analysis.arguments import Decoding, Verdict
+from slotlab.analysis.verdict import CODES
+from slotlab.plot.canvas import CODE_COLORS, ERROR_MAP, RED, colorbar, figure, outside_legend, panels, whole_ticks
 
 _SHORT = {"undetermined": "?"}
+_COMPARED = {
+    "slot": "its own, earlier",
+    "shared": "another's, now",
+    "shift": "another's, after\nas many items",
+    "chain": "another's, after\nas many steps",
+}
 
 
 def _size(result: xr.Dataset | xr.DataArray, positions: Sequence[int] | None = None) -> tuple[float, float]:
@@ -66,29 +73,30 @@ def cross_decoding(result: Decoding | xr.DataArray, positions: Sequence[int] | N
     colorbar(image, ax, "error (rad)")
 
 
-@figure((7.5, 2.6))
-def verdicts(result: Decoding, *, ax: Axes) -> None:
-    """The evidence behind each position's code. A bar is significant if its whisker stays above 0."""
-    styles = {"stored": ("0.7", "own item, own step"), "slot": (CODE_COLORS["slot"], "own item, other steps")}
-    styles["chain"] = (CODE_COLORS["chain"], "other items, same lag")
-    for offset, (name, (color, label)) in enumerate(styles.items(), -1):
+@figure(lambda result: (min(11, 5.2 + 0.62 * result.position.size), 2.7))
+def verdicts(result: Verdict, *, ax: Axes) -> None:
+    """The evidence behind each position's code, with one-sided 99% bounds: is it stored, and whose pattern has it?"""
+    left, right = panels(ax, 1, 2, width_ratios=(1, 2.3))[0]
+    by_cosines = "p" in result  # results of an older analysis hold decoders' correlations instead
+    margin = result.attrs.get("margin", 3.1)
+
+    def bars(panel: Axes, name: str, offset: float, width: float, scale: float = 1, **style: Any) -> None:
         own = result.sel(evidence=name)
-        whiskers = np.minimum(SIGNIFICANT * own.standard_error, 1)
-        ax.bar(
-            own.position + 0.27 * offset,
-            own.transfer,
-            0.27,
-            yerr=whiskers,
-            color=color,
-            label=label,
-            error_kw={"linewidth": 0.7},
-        )
-    labels = [
-        f"{position}\n{_SHORT.get(code, code)}" for position, code in zip(result.position.values, result.code.values)
-    ]
-    ax.set_xticks(result.position, labels)
-    ax.axhline(0, color="black", linewidth=0.6)
-    ax.set(
-        xlabel="decoder of position", ylabel="correlation", ylim=(min(-0.1, float(result.transfer.min()) - 0.1), 1.05)
-    )
-    outside_legend(ax)
+        whiskers = {"yerr": scale * margin * own.standard_error, "error_kw": {"linewidth": 0.7}}
+        panel.bar(own.position + offset * width, scale * own.transfer, width, **whiskers, **style)
+
+    bars(left, "stored", 0, 0.6, 100 if by_cosines else 1, color="0.65")
+    for offset, code in enumerate(CODES):
+        if code in result.evidence:
+            bars(right, code, offset - 1.5, 0.2, color=CODE_COLORS[code], label=_COMPARED[code])
+    codes = [_SHORT.get(code, code) for code in result.code.values]
+    right.set_xticks(result.position, [f"{i}\n{code * (len(codes) < 15)}" for i, code in enumerate(codes, 1)])
+    for label, code in zip(right.get_xticklabels(), codes):
+        label.set_color(CODE_COLORS.get(code, "black"))
+    whole_ticks(left.xaxis)
+    left.set(title="Is it stored?", ylabel="variance explained (%)" if by_cosines else "correlation")
+    right.set(title="In which code?", ylabel="cosine" if by_cosines else "correlation", ylim=(-0.35, 1.25))
+    for panel in (left, right):
+        panel.axhline(0, color="black", linewidth=0.6)
+        panel.set(xlabel="item", xlim=(0.4, len(codes) + 0.6))
+    outside_legend(right, title="its pattern against", alignment="left")

@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 
 from slotlab.analysis.arguments import Geometry
+from slotlab.analysis.verdict import LEVEL
 from slotlab.plot.canvas import ANGLE_MAP, GRAY, RED, angle_colors, figure, panels
 
 _COLUMNS = 5
@@ -62,8 +63,8 @@ def rings(result: Geometry, *, ax: Axes) -> None:
     for panel, own in _planes(result, ax):
         panel.plot(*np.vstack([own.ring, own.ring[:1]]).T, color="0.75", linewidth=0.8)
         _dots(panel, own, s=24)
-        note = f"dim {float(own.dimensionality):.1f}" if own.p <= 0.01 else "like shuffled labels"
-        panel.set_title(f"{panel.get_title()}\n{note}", color="black" if own.p <= 0.01 else GRAY)
+        note = f"dim {float(own.dimensionality):.1f}" if own.p <= LEVEL else "may be noise"
+        panel.set_title(f"{panel.get_title()}\n{note}", color="black" if own.p <= LEVEL else GRAY)
 
 
 @figure(_size)
@@ -81,7 +82,7 @@ def principal_angles(result: Geometry, first: int = 4, *, ax: Axes) -> None:
     """Angles between the planes of the `first` items, and between two estimates of one plane (Fig. 4b)."""
     positions = result.position.values[:first]
     pairs = list(itertools.combinations(positions, 2))
-    real = result.p <= 0.01
+    real = result.p <= LEVEL
     for a, b in pairs:
         meaningful = bool(real.sel(position=a) & real.sel(position=b))
         angle = float(result.angle.sel(position=a, other=b))

@@ -12,14 +12,9 @@ from slotlab.analysis.connectivity import find_motifs
 from slotlab.analysis.findings import Findings, View
 from slotlab.report.blocks import counted, listing
 from slotlab.report.conditions import MOST_CONDITIONS, grouped, varied_settings
+from slotlab.report.verdicts import describe_codes
 
 RECALLED = 0.25  # rad
-_CODES = {
-    "slot": ("is in a fixed slot", "are in fixed slots"),
-    "chain": ("moves along a chain", "move along a chain"),
-    "none": ("is not stored", "are not stored"),
-    "undetermined": ("is undetermined", "are undetermined"),
-}
 _TYPES = {
     "1": "is type 1: its error has no spike at length 5",
     "2": "is type 2: its error spikes at length 5",
@@ -35,13 +30,7 @@ def describe(view: View, length: int | None = None) -> str:
     if "behavior" in parts:
         sentences += _behavior(view) if "trained" in parts["behavior"].coords else [_errors(parts["behavior"], length)]
     if "decoding" in parts:
-        codes, positions = parts["decoding"].code.values, parts["decoding"].position.values
-        clauses = [
-            f"{'items' if len(own) > 1 else 'item'} {listing(own)} {verbs[len(own) > 1]}"
-            for code, verbs in _CODES.items()
-            if (own := positions[codes == code].tolist())
-        ]
-        sentences.append(f"Just before the go cue, {'; '.join(clauses)}.")
+        sentences.append(describe_codes(parts["decoding"]))
     if "circuit" in parts:
         positions = np.unique(parts["circuit"].member_position).tolist()
         motifs = find_motifs(parts["connections"].to_dataframe())
@@ -148,6 +137,11 @@ def describe_population(findings: Sequence[Findings], missing: int) -> list[str]
     if failed := [own.name for own in findings if own.failure]:
         sentences.append(
             f"{counted(len(failed), 'network')} diverged: {listing(failed[:5])}{' and more' * (len(failed) > 5)}."
+        )
+    if older := sum(bool(own.older) for own in findings):
+        sentences.append(
+            f"The results of {counted(older, 'network')} are those of an older analysis, and cannot be redone "
+            "without the weights. The tables mark them as older."
         )
     if missing:
         sentences.append(

@@ -11,6 +11,7 @@ from slotlab.analysis.dissection import populations_of
 from slotlab.analysis.findings import View
 from slotlab.models.motifs import MOTIFS
 from slotlab.report.blocks import Block, Figure, Section, Table, stacked
+from slotlab.report.verdicts import verdict_blocks
 
 _MOST_DRAWN_SLOTS = 12
 
@@ -106,6 +107,7 @@ def _codes(view: View) -> Iterator[Block]:
     if "decoding" not in view.parts:
         return
     name, geometry, decoding = view.source, view.parts["geometry"], view.parts["decoding"]
+    yield from verdict_blocks(view)
     caption = (
         "Each item's values in its own plane just before the go cue, from "
         f"{geometry.method}. A stored item forms a ring; "
@@ -120,7 +122,7 @@ def _codes(view: View) -> Iterator[Block]:
         geometry[["ring", "dimensionality", "p"]],
     )
     caption = (
-        "Red: the angle between two items' planes, hollow if either does not beat shuffled labels. Grey: between two "
+        "Red: the angle between two items' planes, hollow unless both are stored. Grey: between two "
         "halves of the trials for one item, ± SD. Separate subspaces stand far above the grey."
     )
     numbers = geometry[["angle"]].assign(
@@ -137,19 +139,6 @@ def _codes(view: View) -> Iterator[Block]:
         "slot; a dark diagonal is a chain."
     )
     yield Figure(f"{name}-cross-decoding", caption, "Figs. 5c and S6", plot.cross_decoding, (decoding,), decoding.error)
-    caption = (
-        "The evidence for each verdict, beyond what the other positions predict. A code "
-        "needs half of the grey bar, with "
-        "its whisker (p = 0.001) clear of 0; ? is undetermined."
-    )
-    yield Figure(
-        f"{name}-verdicts",
-        caption,
-        "",
-        plot.verdicts,
-        (decoding,),
-        decoding[["transfer", "standard_error", "code"]],
-    )
 
 
 def _circuit(view: View) -> Iterator[Block]:
