@@ -34,6 +34,7 @@ ANALYSES = [
     "subspaces",
     "trace_populations",
     "tuning_maps",
+    "which_code",
 ]
 
 

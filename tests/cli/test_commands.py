@@ -73,7 +73,7 @@ def test_report_analyses_but_never_trains(tmp_path):
     assert invoke("report", out).exit_code == 0
     assert invoke("status", out).stdout.endswith("1 finished, 1 missing\n")
     table = pd.read_csv(out / "serial_position.csv")
-    assert list(table) == ["source", "length", "position", "error", "n"]
+    assert list(table) == ["source", "length", "position", "error", "n", "chance"]
     assert table[["length", "position", "n"]].values.tolist() == [[1, 1, 8], [2, 1, 8], [2, 2, 8]]
 
     assert (
