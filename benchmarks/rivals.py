@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from slotlab.core.trials import Trials
 from slotlab.models.pytorch import to_torch
 from slotlab.models.rnn import RNN
-from slotlab.tasks.trials import Trials
 
 os.environ.setdefault("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false")
 

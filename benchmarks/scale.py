@@ -14,9 +14,9 @@ import pandas as pd
 from harness import describe_machine, megabytes, print_table, run_slotlab
 
 import slotlab as sl
+from slotlab.learners import compiled
 from slotlab.study import jobs
 from slotlab.study.spec import read_study
-from slotlab.training import compiled
 from slotlab.workflows.run import report_study
 
 

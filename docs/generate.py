@@ -17,9 +17,9 @@ import pandas as pd
 
 import slotlab as sl
 from slotlab.analysis.settings import AnalysisSettings
-from slotlab.claims.circuit import circuit_errors
-from slotlab.claims.claim import Evidence
-from slotlab.claims.scorecard import scorecard
+from slotlab.papers.claim import Evidence
+from slotlab.papers.scorecard import scorecard
+from slotlab.papers.wang.claims.circuit import circuit_errors
 from slotlab.plot.canvas import STYLE, outside_legend
 
 DOCS = Path(__file__).parent

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from slotlab import circular
+from slotlab.core import circular
 
 angles = st.floats(-50, 50)
 

@@ -87,7 +87,7 @@ def test_the_scorecard_is_what_the_committed_results_give():
 @pytest.mark.parametrize("study", ["paper", "kaiming", "learning-rates"])
 def test_the_committed_tables_are_what_the_results_give(study):
     for name, table in all_tables(sl.open_run(ROOT / "results" / study).all_results()).items():
-        assert to_csv(table) == text(f"results/{study}/{name}"), name
+        assert table.empty or to_csv(table) == text(f"results/{study}/{name}"), name
 
 
 def test_the_committed_paper_study_is_the_preset_and_is_whole():

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from slotlab.files import remove, write_atomically
+from slotlab.io.files import remove, write_atomically
 
 DENIED = PermissionError(errno.EACCES, "Access is denied")
 

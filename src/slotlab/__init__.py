@@ -6,36 +6,46 @@ from typing import Any
 __version__ = "0.1.0"
 
 _PUBLIC = {
-    "errors": ["InputError"],
-    "recording.events": ["Events"],
-    "recording.recording": ["Recording"],
-    "recording.table": ["read_trials"],
-    "tasks.trials": ["Trials"],
+    "core.errors": ["InputError", "NotApplicable"],
+    "core.events": ["Events"],
+    "core.recording": ["Recording"],
+    "io.tables.reader": ["read_trials"],
+    "core.trials": ["Trials"],
     "tasks.serial_recall": ["SerialRecall"],
     "tasks.match_to_sample": ["MatchToSample"],
     "tasks.neurogym": ["neurogym_task"],
-    "tasks.record": ["record"],
+    "core.record": ["record"],
     "models.rnn": ["RNN"],
     "models.simulation": ["Simulation"],
     "models.files": ["load"],
-    "models.circuit": ["linear_chain", "slot_circuit"],
+    "papers.wang.hand_wired": ["linear_chain", "slot_circuit"],
     "models.pytorch": ["from_torch", "to_torch"],
-    "training.loop": ["DivergedError", "Trainer", "train"],
-    "analysis.behavior": ["behavior", "first_skip", "network_type"],
+    "learners.loop": ["DivergedError", "Trainer", "train"],
+    "analysis.behavior": ["behavior"],
+    "analysis.transpositions": ["transpositions"],
+    "analysis.seam": ["Analysis", "Source"],
+    "analysis.settings": ["AnalysisSettings"],
+    "core.ring": ["Ring"],
+    "core.categories": ["Categories"],
+    "core.spaces": ["Space"],
+    "tasks.task": ["Task"],
+    "tasks.retro_cue": ["RetroCue"],
+    "tasks.n_back": ["NBack"],
+    "papers.wang.types": ["first_skip", "network_type"],
     "analysis.learning": ["learning_curve"],
     "analysis.performance": ["performance"],
     "analysis.geometry": ["principal_angles", "subspaces"],
     "analysis.verdict": ["which_code"],
     "analysis.decoding": ["cross_decode", "ideal_patterns"],
-    "analysis.populations": ["decode_groups", "trace_populations", "tuning_maps"],
-    "analysis.patching": ["patch", "patch_groups", "silence"],
-    "analysis.connectivity": ["find_motifs", "measure_connections"],
+    "papers.wang.populations": ["decode_groups", "patch_groups", "trace_populations", "tuning_maps"],
+    "analysis.patching": ["patch", "silence"],
+    "papers.wang.connectivity": ["find_motifs", "measure_connections"],
     "analysis.dissection": ["dissect"],
-    "rules.memory": ["SequenceMemory"],
-    "rules.agent": ["RuleAgent"],
-    "rules.explain": ["stored_rule"],
-    "rules.experiment": ["play_runs"],
-    "rules.bridges": ["gradient_learning", "recall_from_memory"],
+    "papers.arakawa.memory": ["SequenceMemory"],
+    "papers.arakawa.agent": ["RuleAgent"],
+    "papers.arakawa.explain": ["stored_rule"],
+    "papers.arakawa.experiment": ["play_runs"],
+    "papers.arakawa.bridges": ["gradient_learning", "recall_from_memory"],
     "study.folder": ["open_run"],
     "workflows.analyze": ["analyze"],
 }
@@ -46,7 +56,7 @@ __all__ = sorted({*_HOME, "plot"} - {"from_torch", "to_torch"})
 
 def __getattr__(name: str) -> Any:
     if name in ("plot", "circular"):
-        return importlib.import_module(f"slotlab.{name}")
+        return importlib.import_module("slotlab.plot" if name == "plot" else "slotlab.core.circular")
     if name not in _HOME:
         raise AttributeError(f"module 'slotlab' has no attribute {name!r}")
     return getattr(importlib.import_module(f"slotlab.{_HOME[name]}"), name)

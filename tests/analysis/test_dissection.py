@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import slotlab as sl
-from slotlab.analysis.dissection import populations_of
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.settings import AnalysisSettings
 from slotlab.analysis.tables import all_tables
+from slotlab.papers.wang.circuit import populations_of
 
 
 def dissect(net, sequences):

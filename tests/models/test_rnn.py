@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import slotlab as sl
-from slotlab.training.reference import loss_and_gradients
+from slotlab.learners.reference import loss_and_gradients
 
 
 @pytest.fixture(scope="module")

@@ -13,9 +13,9 @@ import xarray as xr
 from studies import TINY, run_here, write_study
 
 import slotlab as sl
+from slotlab.papers.wang.report.population import population_section
 from slotlab.report.blocks import Page, Section, listing
 from slotlab.report.page import write_report
-from slotlab.report.population import population_section
 from slotlab.workflows.run import report_study
 
 NAMES = ["<script>alert(1)</script>", "$x^$", "=1+1"]

@@ -9,9 +9,9 @@ import xarray as xr
 from planted import sequences
 
 import slotlab as sl
-from slotlab.analysis.findings import View
+from slotlab.analysis.seam import View
+from slotlab.papers.wang.report.population import population_section
 from slotlab.report.blocks import Table
-from slotlab.report.population import population_section
 from slotlab.report.sentences import describe, describe_population
 from slotlab.workflows.analyze import load_with_overrides
 

@@ -8,7 +8,7 @@ import pytest
 from studies import Here, bits, here, interrupt_at, run_here, said, snapshot, undrawn, write_study
 
 import slotlab as sl
-from slotlab.analysis.dissection import VERSIONS
+from slotlab.analysis.performance import PERFORMANCE
 from slotlab.workflows.run import report_study
 
 STUDY = """
@@ -88,7 +88,7 @@ def test_a_report_analyses_nothing_on_an_edited_task(study, out, edit):
     run_here(study, out)
     before, watcher = snapshot(out), mock.Mock()
     edit(gain=-1)
-    with here(), undrawn(), mock.patch.dict(VERSIONS, performance=VERSIONS["performance"] + 1):
+    with here(), undrawn(), mock.patch.dict(vars(PERFORMANCE), version=PERFORMANCE.version + 1):
         report_study(out, watcher)
         assert "keeps its older results" in said(watcher) and snapshot(out) == before
         shutil.rmtree(out / "analysis")

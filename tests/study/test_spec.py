@@ -4,7 +4,7 @@ import pytest
 from studies import TINY, write_study
 
 import slotlab as sl
-from slotlab.files import file_stem
+from slotlab.io.files import file_stem
 from slotlab.study.spec import Study, read_study
 
 

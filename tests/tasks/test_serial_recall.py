@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import slotlab as sl
-from slotlab.circular import encode, ring
+from slotlab.core.circular import encode, ring
 
 
 @pytest.mark.parametrize("loss", ["mse", "weighted-mse"])

@@ -9,8 +9,8 @@ from typing import Annotated, Any, NamedTuple, ParamSpec, TypeVar, Union, get_ar
 import pandas as pd
 import xarray as xr
 
-from slotlab.errors import InputError
-from slotlab.recording.recording import Sample
+from slotlab.core.errors import InputError
+from slotlab.core.recording import Sample
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from slotlab.analysis.design import is_simulated
-from slotlab.errors import InputError
-from slotlab.recording.recording import Sample
+from slotlab.core.errors import InputError
+from slotlab.core.recording import Sample
 
 _MOST_NEURONS = 64
 _RARE = 2e-3  # the share of unrelated trials that may coincide, where a coincidence is to mean anything
@@ -18,9 +17,9 @@ def originals(sample: Sample) -> np.ndarray:
     """
     own = np.arange(len(sample.stimuli))
     sequence = np.unique(sample.stimuli, axis=0, return_inverse=True)[1]
-    if is_simulated(sample) or sequence.max() == own[-1]:
+    if sample.model or sequence.max() == own[-1]:
         return own
-    assert sample.events is not None
+    assert sample.events is not None and sample.events.go is not None
     steps = int(sample.events.go.min()) - 1
     prints = np.concatenate([_fingerprints(np.asarray(chunk.activity)[:, :steps]) for chunk in sample.chunks()], axis=1)
     salt = _random_words(sequence.max() + 1, seed=1)[sequence, None]  # added, it keeps sequences from matching

@@ -3,15 +3,17 @@
 import numpy as np
 import xarray as xr
 
-from slotlab import circular
 from slotlab.analysis.arguments import Decoding, checked
-from slotlab.analysis.decoders import Decoder, phasors, products
-from slotlab.analysis.design import is_simulated
+from slotlab.analysis.decoders import Decoder, products
 from slotlab.analysis.patterns import Patterns
+from slotlab.analysis.seam import Analysis, Source
 from slotlab.analysis.verdict import judge
-from slotlab.errors import InputError
-from slotlab.recording.recording import Sample
-from slotlab.recording.timeline import Timeline
+from slotlab.core.errors import InputError
+from slotlab.core.events import Probe
+from slotlab.core.recording import Sample
+from slotlab.core.spaces import Scale
+from slotlab.core.timeline import Timeline
+from slotlab.models.simulation import Simulation
 
 
 @checked
@@ -19,6 +21,7 @@ def cross_decode(
     sample: Sample,
     test: Sample | None = None,
     *,
+    probe: Probe = None,
     folds: int = 5,
     tune_ridge: bool = True,
     jitter: float | None = None,
@@ -30,6 +33,7 @@ def cross_decode(
     Args:
         sample: a Recording or Simulation with activity.
         test: independent trials to test on, as in the paper. Without them, `sample` is cross-validated.
+        probe: where to read memory instead: a step, or just before an event such as "cue".
         folds: of the cross-validation.
         tune_ridge: choose a ridge penalty from the training trials. The paper, with 10,000, uses none.
         jitter: noise added to the activity. By default the paper's 0.01 for a model, and none for data in
@@ -38,39 +42,40 @@ def cross_decode(
         seed: decides the folds and the jitter.
 
     Returns:
-        `error` (position, time, item), in radians. `slot_score` and `first_non_slot` are the paper's heuristic,
+        `error` (position, time, item). `slot_score` and `first_non_slot` are the paper's heuristic,
         which a shift register can pass. And all that `which_code` gives, on the trials that were tested.
     """
-    rng, tested = np.random.default_rng(seed), sample if test is None else test
+    rng, sample = np.random.default_rng(seed), sample.at(probe)
+    tested, space = sample if test is None else test.at(probe), sample.space
     length, timeline = sample.stimuli.shape[1], Timeline.of(tested)
     if folds < 2 or tested.stimuli.shape[1] != length:
         raise InputError("cross_decode() needs 2 or more folds, and a test set of the same sequence length.")
-    patterns, jitter = Patterns(tested), 0.01 * is_simulated(sample) if jitter is None else jitter
+    patterns, jitter = Patterns(tested), 0.01 * sample.model if jitter is None else jitter
     if test is None:
         fold = rng.permutation(len(sample.stimuli))[patterns.originals] % folds
         sums = _sums_by_fold(sample, fold, folds)
         training = [sums.sum(axis=0) - own for own in sums]
     else:
-        fold = np.zeros(len(test.stimuli), int)
+        fold = np.zeros(len(tested.stimuli), int)
         training = list(_sums_by_fold(sample, np.zeros(len(sample.stimuli), int), 1))
-    decoders = [Decoder.fit(sums, len(sums) - 1 - 2 * length, jitter, tune_ridge) for sums in training]
+    neurons = len(training[0]) - 1 - space.features(sample.stimuli[0]).size
+    decoders = [Decoder.fit(sums, neurons, length, jitter, tune_ridge) for sums in training]
 
     total, start = np.zeros((timeline.steps, length, length)), 0
     for chunk in tested.chunks():
         activity, rows = timeline.cut(chunk), slice(start, start + len(chunk))
-        estimates = np.empty((len(chunk), timeline.steps, length), np.complex64)
+        read = np.empty((len(chunk), timeline.steps, length), np.float32)
         for i, decoder in enumerate(decoders):
-            estimates[fold[rows] == i] = decoder(activity[fold[rows] == i], rng)
-        angles = np.angle(estimates)
+            read[fold[rows] == i] = space.read(decoder(activity[fold[rows] == i], rng))
         for item, stimulus in enumerate(chunk.stimuli.T.astype(np.float32)):
-            total[..., item] += circular.distance(angles, stimulus[:, None, None]).sum(axis=0)
+            total[..., item] += space.distance(read, stimulus[:, None, None]).sum(axis=0)
         patterns.add(chunk)
         start += len(chunk)
 
     error = total.transpose(1, 0, 2) / len(fold)
     # Where the item comes at the decoder's own step there is nothing to average, and so no slot.
     score = [
-        error[i, onset : timeline.probe, i].mean() if onset < timeline.probe else circular.CHANCE
+        error[i, onset : timeline.probe, i].mean() if onset < timeline.probe else space.scale.guess
         for i, onset in enumerate(timeline.onset)
     ]
     return (
@@ -87,7 +92,7 @@ def cross_decode(
 def _sums_by_fold(sample: Sample, fold: np.ndarray, folds: int) -> np.ndarray:
     timeline, sums, start = Timeline.of(sample), [np.zeros((1, 1))] * folds, 0
     for chunk in sample.chunks():
-        activity, targets = timeline.cut(chunk)[:, timeline.probe - 1], phasors(chunk.stimuli)
+        activity, targets = timeline.cut(chunk)[:, timeline.probe - 1], sample.space.features(chunk.stimuli)
         own = fold[start : start + len(chunk)]
         sums = [before + products(activity[own == i], targets[own == i]) for i, before in enumerate(sums)]
         start += len(chunk)
@@ -102,7 +107,26 @@ def ideal_patterns(result: Decoding) -> xr.DataArray:
     patterns = [(result.position == result["item"]) & (lag >= 0), lag == result.go - 1 - onset]
     stacked = xr.concat([p.broadcast_like(result.error) for p in patterns], "code", coords="minimal", compat="override")
     return (
-        xr.where(stacked, 0.0, circular.CHANCE)
+        xr.where(stacked, 0.0, Scale.of(result).guess)
         .assign_coords(code=["slot", "chain"])
         .transpose("code", *result.error.dims)
+        .assign_attrs(Scale.of(result)._asdict())
     )
+
+
+def _of_source(source: Source, rng: np.random.Generator) -> xr.Dataset:
+    train, slot_error = source.activity(rng), source.settings.slot_error
+    if not isinstance(train, Simulation):
+        return cross_decode(train, slot_error=slot_error)
+    enough = len(train.stimuli) >= 10 * train.net.hidden  # with fewer, the paper's bare regression overfits
+    test, seed = source.activity(rng), int(rng.integers(2**32))
+    return cross_decode(train, test, tune_ridge=not enough, slot_error=slot_error, seed=seed)
+
+
+DECODING = Analysis(
+    "decoding",
+    _of_source,
+    version=2,
+    columns=lambda result: {name: int(result[name]) for name in ("slots", "first_non_slot")},
+    title="The verdict",
+)

@@ -4,39 +4,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slotlab import circular
-from slotlab.recording.recording import Recording, Sample
-
-_MOST_VALUES, _BINS = 32, 16
+from slotlab.core.recording import Sample
+from slotlab.core.spaces import Space
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`values` are the stimulus classes. More than 32 different angles are put into 16 bins.
+    """`values` are the stimulus classes.
 
     With `regression`, effects come from one regression on all positions (Xie et al. 2022). Otherwise they
     are class means (C.3.1), which is right only if positions are independent.
     """
 
+    space: Space
     values: np.ndarray
     positions: int
     regression: bool
 
     @classmethod
     def of(cls, sample: Sample, regression: bool | None = None) -> "Design":
-        values = np.unique(circular.wrap(np.round(sample.stimuli, 6) + 1e-5).round(6)) - 1e-5
         if regression is None:
-            regression = not (is_simulated(sample) and (np.diff(np.sort(sample.stimuli), axis=1) == 0).any())
-        return cls(
-            values if len(values) <= _MOST_VALUES else circular.ring(_BINS),
-            sample.stimuli.shape[1],
-            regression,
-        )
+            regression = not (sample.model and (np.diff(np.sort(sample.stimuli), axis=1) == 0).any())
+        return cls(sample.space, sample.space.values(sample.stimuli), sample.stimuli.shape[1], regression)
 
     def classes(self, stimuli: np.ndarray) -> np.ndarray:
         """(trial, position), each item's place among `values`."""
         distinct, which = np.unique(stimuli, return_inverse=True)
-        return circular.distance(distinct[:, None], self.values).argmin(axis=1)[which]
+        return self.space.distance(distinct[:, None], self.values).argmin(axis=1)[which]
 
     def indicators(self, stimuli: np.ndarray) -> np.ndarray:
         """(trial, position x value), 1 where a trial has that value at that position."""
@@ -63,7 +57,3 @@ class Design:
         centered = (activity - activity.mean(axis=0)).reshape(len(activity), -1)
         sums = (indicators.T @ centered).reshape(-1, *activity.shape[1:])
         return self.effects(indicators.T @ indicators, sums)
-
-
-def is_simulated(sample: Sample) -> bool:
-    return not isinstance(sample, Recording) or sample.inputs is not None or sample.outputs is not None

@@ -1,22 +1,29 @@
 """The subspace that holds each position just before the go cue (C.3.1, C.3.2)."""
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from slotlab import circular
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.design import Design
-from slotlab.analysis.verdict import which_code
-from slotlab.recording.recording import Sample
-from slotlab.recording.timeline import Timeline
+from slotlab.analysis.seam import Analysis, Source, View
+from slotlab.analysis.verdict import CODES, EVIDENCE, describe, which_code
+from slotlab.core.events import Probe
+from slotlab.core.recording import Sample
+from slotlab.core.timeline import Timeline
+
+_TRIALS = 1000
 
 
 @checked
-def subspaces(sample: Sample, *, regression: bool | None = None, splits: int = 100, seed: int = 0) -> xr.Dataset:
+def subspaces(
+    sample: Sample, *, probe: Probe = None, regression: bool | None = None, splits: int = 100, seed: int = 0
+) -> xr.Dataset:
     """Each position's plane: the top two principal components of what its values add to the activity.
 
     Args:
         sample: a Recording or Simulation with activity.
+        probe: where to read memory, if not just before the go cue: a step, or just before an event such as "cue".
         regression: estimate all positions at once (Xie et al. 2022), not by class means. By default, class
             means are used only for a model whose sequences have repeats.
         splits: random halvings of the trials, for the control.
@@ -29,8 +36,8 @@ def subspaces(sample: Sample, *, regression: bool | None = None, splits: int = 1
         `control_angle` (position, split), the same between halves of the trials; and `p`, that of
         `which_code`: noise has a plane too, and only at p <= 0.01 does it hold an item.
     """
-    p = which_code(sample).p
-    return planes(sample, regression, splits, seed).assign(p=p)
+    sample = sample.at(probe)
+    return planes(sample, regression, splits, seed).assign(p=which_code(sample).p)
 
 
 def planes(sample: Sample, regression: bool | None = None, splits: int = 100, seed: int = 0) -> xr.Dataset:
@@ -63,9 +70,9 @@ def planes(sample: Sample, regression: bool | None = None, splits: int = 100, se
         {
             **timeline.coords(),
             "other": np.arange(1, design.positions + 1),
-            "value": circular.wrap(design.values),
+            "value": design.values,
         },
-        {"method": "regression" if design.regression else "class means"},
+        {"method": "regression" if design.regression else "class means", **describe(sample)},
     )
 
 
@@ -84,3 +91,29 @@ def _top_axes(effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     real = powers[:, :2] > 1e-12 * powers[:, :1]
     scale = real / np.sqrt(np.where(real, powers[:, :2], 1))
     return effects.transpose(0, 2, 1) @ top * scale[:, None], powers
+
+
+def _of_source(source: Source, rng: np.random.Generator) -> xr.Dataset:
+    result = planes(source.activity(rng, _TRIALS), seed=int(rng.integers(2**32)))
+    return result.drop_vars("basis").assign(p=source.results["decoding"].p.variable)
+
+
+def _rows(view: View) -> pd.DataFrame:
+    geometry, decoding = view.parts["geometry"], view.parts["decoding"]
+    evidence = decoding[["transfer", "standard_error"]].reindex(evidence=list(EVIDENCE))
+    columns = {
+        "source": view.source,
+        "position": decoding.position,
+        "dimensionality": geometry.dimensionality,
+        "code": decoding.code,
+        "subspace_p": geometry.p,
+        "slot_score": decoding.slot_score,
+        **dict(zip(["stored", *(f"{code}_transfer" for code in CODES)], evidence.transfer.values.T)),
+        **dict(zip((f"{name}_se" for name in EVIDENCE), evidence.standard_error.values.T)),
+        "reason": decoding.get("reason", ""),
+        "older": "decoding" in view.older,
+    }
+    return pd.DataFrame(columns)
+
+
+GEOMETRY = Analysis("geometry", _of_source, 2, ["decoding"], tables={"positions.csv": _rows}, title="Geometry")

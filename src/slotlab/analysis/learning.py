@@ -1,16 +1,22 @@
 """How positions are learned over training (C.1.3)."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 from scipy.optimize import least_squares
 
-from slotlab import circular
 from slotlab.analysis.arguments import checked
-from slotlab.errors import InputError
+from slotlab.analysis.behavior import behavior, mark_trained
+from slotlab.analysis.seam import Analysis, Source
+from slotlab.core.conditions import Condition
+from slotlab.core.errors import InputError, NotApplicable
+from slotlab.core.history import History
 from slotlab.models.dynamics import UnstableError
-from slotlab.models.rnn import RNN, History
-from slotlab.recording.recording import read_out
-from slotlab.tasks.serial_recall import SerialRecall
+from slotlab.models.rnn import RNN
+from slotlab.models.simulation import Simulation
+
+_UNSEEN_SEQUENCES = 100
 
 
 def is_monitored(epoch: int) -> bool:
@@ -18,20 +24,23 @@ def is_monitored(epoch: int) -> bool:
     return epoch <= 100 or epoch % 10 == 0
 
 
+def _held_out(net: RNN, sequences: np.ndarray, rng: np.random.Generator, condition: Condition) -> Simulation:
+    return Simulation.of(net, next(net.task.plans(rng, len(sequences), sequences.shape[1:], condition, sequences)), rng)
+
+
 def held_out_error(net: RNN, seed: np.random.SeedSequence) -> np.ndarray:
     """The mean error (trained length, position) on a network's held-out sequences; NaN where there are none."""
-    assert isinstance(net.task, SerialRecall) and net.history
+    assert net.history
     rng, held_out = np.random.default_rng(seed), net.history.held_out
     errors = np.full((len(held_out), max(held_out)), np.nan, np.float32)
     for row, (length, sequences) in enumerate(held_out.items()):
         if len(sequences):
-            trials = net.task.present(sequences, rng)
-            assert trials.events is not None and trials.stimuli is not None
+            own = _held_out(net, sequences, rng, {})
             try:
-                responses = read_out(net.respond(trials, seed=rng), trials.events)
+                responses = np.concatenate([own.responses(net.run(drive)[1], rows) for rows, _, drive in own.drives()])
             except UnstableError:
                 responses = np.full(sequences.shape, np.nan)
-            errors[row, :length] = circular.error(responses, trials.stimuli).mean(axis=0)
+            errors[row, :length] = own.space.error(responses, own.stimuli).mean(axis=0)
     return errors
 
 
@@ -62,3 +71,40 @@ def learning_curve(history: RNN | History, *, threshold: float = 0.1) -> xr.Data
         line = least_squares(lambda c: np.exp(np.polyval(c, x)) - y, np.polyfit(x, np.log(y), 1)).x
         result = result.assign(fit=("position", np.exp(np.polyval(line, positions))), growth=np.exp(line[0]))
     return result
+
+
+def _history(source: Source) -> History:
+    if source.net.history is None:
+        raise NotApplicable("slotlab did not train this network")
+    return source.net.history
+
+
+def _learning(source: Source, rng: np.random.Generator) -> xr.Dataset:
+    result = learning_curve(_history(source), threshold=source.settings.learned_error)
+    return result.assign_attrs(source.net.task.outline.space.scale._asdict()) if "learned" in result else result
+
+
+def _columns(result: xr.Dataset) -> dict[str, Any]:
+    row: dict[str, Any] = {"final_loss": float(result.loss[-1])} if result.loss.size else {}
+    if "learned" in result:
+        row |= {f"learned_{i}": None if np.isnan(at) else int(at) for i, at in result.learned.to_series().items()}
+        row["learning_growth"] = float(result.growth) if "growth" in result else None
+    return row
+
+
+def _on_held_out(source: Source, rng: np.random.Generator) -> xr.Dataset:
+    net, history = source.net, _history(source)
+    kept = {length: own for length, own in history.held_out.items() if len(own)}
+    if not kept or not net.task.can_show(history.settings["task"]):
+        raise NotApplicable("no sequences of this task were kept out of training")
+    outline = net.task.outline
+    if not (lengths := sorted((kept.keys() & outline.lengths(source.condition)) - set(outline.untrained))):
+        raise NotApplicable("no sequences of these lengths were kept out of training")
+    samples = [_held_out(net, kept[length], rng, source.condition) for length in lengths]
+    plans = net.task.plans(rng, _UNSEEN_SEQUENCES, outline.untrained, source.condition)
+    samples += [Simulation.of(net, plan, rng) for plan in plans]
+    return mark_trained(behavior(samples)[["error", "n", "mean_error"]], net)
+
+
+LEARNING = Analysis("learning", _learning, by_condition=False, columns=_columns, title="Learning")
+HELD_OUT = Analysis("held_out", _on_held_out, title="Held-out sequences")

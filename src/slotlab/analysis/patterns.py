@@ -13,12 +13,12 @@ from slotlab.analysis.copies import originals
 from slotlab.analysis.design import Design
 from slotlab.analysis.folds import Folds
 from slotlab.analysis.windows import Windows
-from slotlab.recording.recording import Recording, Sample
-from slotlab.recording.timeline import Timeline
+from slotlab.core.recording import Recording, Sample
+from slotlab.core.timeline import Timeline
 
 _DEALS = 4
-_RUNS_PER_FEATURE, _MOST_FEATURES = 4, 160
-_ENOUGH_FEATURES = 8  # of an item, to see tuning a tenth of its range wide
+_RUNS_PER_FEATURE, _MOST_FEATURES = 4, 256
+_ENOUGH_FEATURES = 8  # of an item whose values have an order, to see tuning a tenth of its range wide
 _QUIET = 0.01  # of the median neuron's variance: below it, a neuron is not scaled up any further
 
 
@@ -52,7 +52,7 @@ class Patterns:
     """Sums over chunks of trials, fold by fold, from which the products follow."""
 
     def __init__(self, sample: Sample) -> None:
-        timeline = Timeline.of(sample)
+        self.sample, timeline = sample, Timeline.of(sample)
         assert sample.events is not None
         self.originals, classes = originals(sample), Design.of(sample).classes(sample.stimuli)
         counted = self.originals == np.arange(len(classes))
@@ -107,7 +107,8 @@ class Patterns:
         rank = np.diag(overlap)
         values = np.array([len(np.unique(column)) for column in self._classes[self._fold >= 0].T])
         common = overlap / np.sqrt(np.maximum(np.outer(rank, rank), 1e-9))
-        complete = rank > np.clip(values - 1, 1, _ENOUGH_FEATURES) - 0.5
+        enough = _ENOUGH_FEATURES if self.sample.space.scale.period else np.inf
+        complete = rank > np.clip(values - 1, 1, enough) - 0.5
         return Products(power, with_last, by_feature, variance[: power.shape[1]], neurons, common, complete)
 
     def _scaled(self) -> tuple[np.ndarray, np.ndarray, int]:
@@ -129,12 +130,13 @@ class Patterns:
         members = np.array([side == 0, side == 1, *((side == side[:, None]) & ~np.eye(len(side), dtype=bool))])
         solvers, projectors = self._solvers(members)
         totals = np.tensordot(members[:2].astype(np.float32), sums[:, :-1], 1)
-        own, size = self.windows.own.astype(np.float32)[:, None, None], self._width - 1
-        windows = self.windows.own.shape[1]
+        own: np.ndarray = self.windows.own.astype(np.float32)[:, None, None]
+        size = self._width - 1
+        windows = len(self.windows.own.T)
 
         def fit(i: int, total: np.ndarray) -> list[np.ndarray]:
-            pattern = solvers[i, :, :size] @ total + solvers[i, :, size:] @ sums[:, -1]
-            pattern = pattern.reshape(len(own), -1, windows, sums.shape[-1] // windows)
+            pattern: np.ndarray = solvers[i, :, :size] @ total + solvers[i, :, size:] @ sums[:, -1]
+            pattern = pattern.reshape(len(own), -1, windows, total.shape[1] // windows)
             pattern = np.concatenate([pattern, own @ pattern], axis=2).swapaxes(1, 2)
             fine = np.ascontiguousarray(pattern).reshape(*pattern.shape[:3], self.windows.parts, -1)
             return [fine] if self.windows.parts == 1 else [fine.mean(axis=3, keepdims=True), fine]
@@ -149,7 +151,7 @@ class Patterns:
 
         What one of the fits cannot tell from another item, or from a baseline, is projected out of them all.
         """
-        size, (length, width) = self._width - 1, (self._classes.shape[1], self._features.shape[1])
+        size, (length, width) = self._width - 1, (len(self._classes.T), len(self._features.T))
         in_level = np.eye(self.folds.levels.max() + 1)[self.folds.levels]
         spread = np.zeros((len(self._gram), self._width, size + in_level.shape[1]))
         spread[:, :size, :size], spread[:, -1, size:] = np.eye(size), in_level

@@ -1,13 +1,16 @@
-"""How well a network does a task that has no sequences."""
+"""How well a network matches its targets, on any task."""
 
 import numpy as np
 import xarray as xr
 
 from slotlab.analysis.arguments import checked
-from slotlab.errors import InputError
+from slotlab.analysis.seam import Analysis, Source
+from slotlab.core.errors import InputError
+from slotlab.core.trials import Trials
 from slotlab.models.rnn import RNN
 from slotlab.models.simulation import Seed
-from slotlab.tasks.trials import Trials
+
+_TRIALS = 1000
 
 
 @checked
@@ -26,10 +29,7 @@ def performance(net: RNN, trials: Trials, *, seed: Seed = 0) -> xr.Dataset:
     weighted = weights.any(axis=2)
     if not weighted.any():
         raise InputError("Trials.weights is 0 at every step, so there is nothing to judge. Weight the answers.")
-    outputs = net.respond(trials, seed)
-    probabilities = bool(net.history and net.history.settings["training"]["loss"] == "cross-entropy")
-    if probabilities:
-        outputs = np.exp(outputs - np.logaddexp.reduce(outputs, axis=2, keepdims=True))
+    outputs, probabilities = net.answers(net.respond(trials, seed)), net.loss == "cross-entropy"
     squares = np.square(outputs - trials.targets, dtype=float)
     last, shown = (np.arange(len(trials)), (time * weighted).max(axis=1)), slice(trials.steps[0])
     result = xr.Dataset(
@@ -75,3 +75,20 @@ class _Answers:
         right = np.take_along_axis(self._right, choices[..., None], axis=2)[..., 0]
         counted = self._asked & ~(right & (choices == self._idle))
         return float(1 - np.mean((counted & ~right).sum(axis=1) / np.maximum(counted.sum(axis=1), 1)))
+
+
+def _of_source(source: Source, rng: np.random.Generator) -> xr.Dataset:
+    net = source.net
+    return performance(
+        net, net.task.training_trials(rng, min(source.settings.sequences, _TRIALS), net.loss, {}), seed=rng
+    )
+
+
+PERFORMANCE = Analysis(
+    "performance",
+    _of_source,
+    version=2,
+    by_condition=False,
+    columns=lambda result: {str(name): float(value) for name, value in result.items() if not value.ndim},
+    title="Performance",
+)

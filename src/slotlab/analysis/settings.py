@@ -1,18 +1,22 @@
 """The [analysis] settings."""
 
+from typing import Annotated
+
 from pydantic import Field
 
-from slotlab.recording.events import MAX_LENGTH
-from slotlab.settings import Settings
+from slotlab.core.events import MAX_LENGTH
+from slotlab.core.settings import Settings
 
 
 class AnalysisSettings(Settings):
-    """Sample sizes and thresholds. The defaults are the paper's."""
+    """The [analysis] keys of a study file: sample sizes, the probe and thresholds. The defaults are the paper's."""
 
     section = "analysis"
 
     sequences: int = Field(default=10_000, ge=1, le=1_000_000)
     length: int | None = Field(default=None, ge=1, le=MAX_LENGTH)  # None for the longest trained
+    probe: Annotated[int, Field(ge=1)] | str | None = None  # a step or an event; None for just before the go cue
+    extra: tuple[str, ...] = ()  # further analyses, as "module:name"
     type_margin: float = Field(default=0.3, gt=0)
     learned_error: float = Field(default=0.1, gt=0)
     slot_error: float = Field(default=1.0, gt=0)

@@ -17,7 +17,8 @@ from scipy.special import stdtr, stdtrit
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.patterns import Patterns, Products
 from slotlab.analysis.windows import NOWHERE, Windows
-from slotlab.recording.recording import Sample
+from slotlab.core.events import Probe
+from slotlab.core.recording import Sample
 
 CODES = ("slot", "shared", "shift", "chain")
 EVIDENCE = ("stored", *CODES)
@@ -84,11 +85,12 @@ class _Estimate:
 
 
 @checked
-def which_code(sample: Sample) -> xr.Dataset:
+def which_code(sample: Sample, *, probe: Probe = None) -> xr.Dataset:
     """Say for each position whether its item is stored just before the go cue, and in which code.
 
     Args:
         sample: a Recording or Simulation with activity, its trials in the order in which they were recorded.
+        probe: where to read memory instead: a step, or just before an event such as "cue".
 
     Returns:
         For each position, `code` ("slot", "shared", "shift", "chain", "none" or "undetermined"), the `reason` for
@@ -96,7 +98,7 @@ def which_code(sample: Sample) -> xr.Dataset:
         evidence) are what that rests on: under "stored" the share of the variance that the item explains, and under
         each code's name the cosine that speaks for it. `slots` counts the leading slots.
     """
-    patterns = Patterns(sample)
+    patterns = Patterns(sample := sample.at(probe))
     for chunk in sample.chunks():
         patterns.add(chunk)
     return judge(patterns)
@@ -104,6 +106,16 @@ def which_code(sample: Sample) -> xr.Dataset:
 
 def judge(patterns: Patterns) -> xr.Dataset:
     """`which_code`, for a caller that goes through the trials anyway."""
+    return _judge(patterns).assign_attrs(describe(patterns.sample))
+
+
+def describe(sample: Sample) -> dict[str, Any]:
+    """The attributes that tell a result's reader what its items are, and before which event they were read."""
+    assert sample.events is not None
+    return {**sample.space.scale._asdict(), "moment": sample.events.go_name}
+
+
+def _judge(patterns: Patterns) -> xr.Dataset:
     length = len(patterns.windows.own)
     if len(patterns.folds.levels) < _FEWEST_FOLDS:
         return _withheld(length, "too few trials, or blocks of trials, to test")

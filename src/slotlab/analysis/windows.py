@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slotlab.recording.events import Events
+from slotlab.core.events import Events
 
 REACH = 6  # how many items back a pattern is sought
 _PARTS = 4
@@ -37,6 +37,7 @@ class Windows:
     @classmethod
     def of(cls, events: Events, after: int) -> "Windows":
         """`after` is the number of steps that every trial has from the go cue on."""
+        assert events.go is not None
         edges = np.column_stack([events.onset, events.go]) - 1
         length, middles = edges.shape[1] - 1, (edges[:, :-1] + edges[:, 1:]) // 2
         found: dict[bytes, tuple[int, np.ndarray, np.ndarray]] = {}

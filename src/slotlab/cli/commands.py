@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 import slotlab
-from slotlab.errors import InputError, WorkersLostError
+from slotlab.core.errors import InputError, WorkersLostError
 
 app = typer.Typer(
     help="A laboratory for sequence working memory. Start with: slotlab run demo -o runs/demo",

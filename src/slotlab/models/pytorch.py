@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from slotlab.errors import InputError
+from slotlab.core.errors import InputError
 from slotlab.models.rnn import RNN, TENSORS
 
 # help(slotlab) looks up every public name, so only a call may fail for want of PyTorch.

@@ -1,44 +1,35 @@
 """The recurrent network (Eqs. 2 and 3)."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from slotlab.errors import InputError, expect
-from slotlab.files import write_atomically
-from slotlab.models.containers import pack
-from slotlab.models.dynamics import Intervention, drives, evolve
+from slotlab.core.errors import InputError, expect
+from slotlab.core.history import History
+from slotlab.core.recording import Recording
+from slotlab.core.trials import Trials
+from slotlab.io.containers import Metadata, Tensors, pack
+from slotlab.io.files import write_atomically
+from slotlab.io.weights import encode
+from slotlab.models.dynamics import Intervention, check_bounded, evolve
 from slotlab.models.settings import Dynamics
 from slotlab.models.simulation import Seed, Simulation, draw_key, trials_per_chunk
-from slotlab.recording.recording import Recording
-from slotlab.tasks.kinds import Task, TaskLike, as_task
-from slotlab.tasks.serial_recall import SerialRecall
-from slotlab.tasks.trials import Trials
+from slotlab.simd import noise as white
+from slotlab.tasks.kinds import TaskLike, as_task, task_from_table
+from slotlab.tasks.task import Task
 
 TENSORS = ("w_rec", "w_in", "b_rec", "w_out", "b_out")
-ASSUMED_TASK = SerialRecall()  # this very object marks a network that was given none
-
-
-@dataclass(frozen=True, eq=False)
-class History:
-    """How a network was trained.
-
-    Attributes:
-        settings: the seed and the [task], [network] and [training] tables.
-        loss: the mean training loss of each epoch so far.
-        held_out: for each trained length, the sequences (as indices of values) that training never showed.
-        monitored_epochs: the epochs after which a study measured the error on those sequences.
-        monitored_error: that error (epoch, trained length, position), in radians.
-    """
-
-    settings: dict[str, Any]
-    loss: np.ndarray
-    held_out: dict[int, np.ndarray]
-    monitored_epochs: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
-    monitored_error: np.ndarray = field(default_factory=lambda: np.zeros((0, 0, 0), np.float32))
+ASSUMED_TASK = task_from_table({})  # this very object marks a network that was given none
+_FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "relu": lambda x: np.maximum(x, 0),
+    "tanh": np.tanh,
+    "linear": lambda x: x,
+    "identity": lambda x: x,
+    "scaled-tanh": lambda x: np.tanh(x) / 2 + 0.5,
+}
 
 
 class RNN:
@@ -100,26 +91,62 @@ class RNN:
         return len(self.w_rec)
 
     @property
+    def loss(self) -> str:
+        """The loss that it was trained with; "mse" if that is not known."""
+        return str(self.history.settings["training"]["loss"]) if self.history else "mse"
+
+    @property
     def widths(self) -> tuple[int, int]:
         """The numbers of inputs and of outputs."""
         return self.w_in.shape[1], len(self.w_out)
+
+    def step(self, state: np.ndarray, drive: np.ndarray) -> np.ndarray:
+        """The activity (trial, neuron) that follows `state`, under one step of `drive`. Neither is changed."""
+        rate = _FUNCTIONS[self.activation](drive + state @ self.w_rec.T)
+        return rate if self.alpha == 1 else self.alpha * rate + (1 - self.alpha) * state
+
+    def observe(self, activity: np.ndarray) -> np.ndarray:
+        """The outputs (..., output) of activity (..., neuron)."""
+        outputs = activity.reshape(-1, self.hidden) @ self.w_out.T + self.b_out
+        return _FUNCTIONS[self.output](outputs).reshape(*activity.shape[:-1], len(self.b_out))
+
+    def answers(self, outputs: np.ndarray) -> np.ndarray:
+        """Outputs as they compare with targets: those of a network trained with cross-entropy, as probabilities."""
+        if self.loss != "cross-entropy":
+            return outputs
+        return np.exp(outputs - np.logaddexp.reduce(outputs, axis=-1, keepdims=True))
+
+    def drive(self, inputs: np.ndarray, key: np.ndarray, first: int = 0) -> np.ndarray:
+        """W_in u + b_rec + noise (trial, time, neuron). The noise follows from `key` and the trials' numbers."""
+        trials, time, width = inputs.shape
+        drive = (inputs.reshape(-1, width) @ self.w_in.T).reshape(trials, time, -1)
+        drive += self.b_rec
+        drive += white.normal(key, range(first, first + trials), time, self.hidden, self.dynamics.sigma)
+        return drive
+
+    def run(
+        self, drive: np.ndarray, state: np.ndarray | None = None, intervene: Intervention | None = None, done: int = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The activity and the outputs under `drive`: from rest, or from a `state` reached after `done` steps."""
+        state = np.zeros((len(drive), self.hidden), np.float32) if state is None else state
+        activity = evolve(self.step, state, drive, intervene, done)
+        with np.errstate(over="ignore", invalid="ignore"):
+            outputs = self.observe(activity)
+        check_bounded(activity, outputs)
+        return activity, outputs
 
     def simulate(
         self,
         length: int | None = None,
         trials: int = 1000,
         seed: Seed = 0,
-        *,
         intervene: Intervention | None = None,
-        cue: str | None = None,
-        **task: Any,
+        *,
+        sequences: np.ndarray | None = None,
+        **choices: Any,
     ) -> Recording:
-        """Run random sequences of the network's task, with its noise.
-
-        The arguments are those of `Simulation`. Further ones change the task, such as `delay=20`.
-        """
-        net = self.replace(task=self.task.replace(**task)) if task else self
-        return Simulation(net, length, trials, seed, intervene, cue=cue).record()
+        """Run random sequences of the network's task, with its noise. The arguments are those of `Simulation`."""
+        return Simulation(self, length, trials, seed, intervene, sequences=sequences, **choices).record()
 
     def respond(self, trials: Trials, seed: Seed = 0) -> np.ndarray:
         """The outputs (trial, time, output) on any trials, with the network's noise."""
@@ -131,16 +158,17 @@ class RNN:
         )
         outputs = np.empty_like(trials.targets)
         for start in range(0, len(trials), size):
-            drive = drives(self.weights, self.dynamics, trials.inputs[start : start + size], key, start)
-            outputs[start : start + size] = evolve(self.weights, self.dynamics, drive)
+            outputs[start : start + size] = self.run(self.drive(trials.inputs[start : start + size], key, start))[1]
         return outputs
 
     def save(self, path: str | Path) -> None:
         """Write the network for `slotlab.load`: as safetensors, or as NumPy's archive if the name ends in `.npz`."""
-        from slotlab.models.files import encode  # that module is built on this one
-
         expect("path", path, str | PathLike, 'a file name, such as "net.safetensors"')
-        write_atomically(Path(path), pack(*encode(self), npz=Path(path).suffix.lower() == ".npz"))
+        write_atomically(Path(path), pack(*self.encoded(), npz=Path(path).suffix.lower() == ".npz"))
+
+    def encoded(self) -> tuple[Tensors, Metadata]:
+        """The tensors and metadata of its file."""
+        return encode(self.weights, self.dynamics.as_table(), self.task.as_table(), self.history)
 
     def replace(self, **changes: Any) -> "RNN":
         """A copy with other weights, dynamics or task, such as `net.replace(noise=0)`."""

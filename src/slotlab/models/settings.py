@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from slotlab.settings import Settings
+from slotlab.core.settings import Settings
 
 MAX_HIDDEN = 2048
 

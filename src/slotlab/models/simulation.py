@@ -1,19 +1,33 @@
 """A network's trials, simulated a chunk at a time."""
 
+import copy
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
-from slotlab.errors import InputError
-from slotlab.models.dynamics import Intervention, drives, evolve
-from slotlab.recording.recording import CHUNK_VALUES, Recording, read_out
-from slotlab.tasks.serial_recall import SerialRecall
-
-if TYPE_CHECKING:
-    from slotlab.models.rnn import RNN
+from slotlab.core.conditions import Condition
+from slotlab.core.errors import InputError, NotApplicable, expect
+from slotlab.core.events import Probe
+from slotlab.core.recording import CHUNK_VALUES, Recording, at_reports
+from slotlab.models.dynamics import Intervention
+from slotlab.tasks.task import Plan, Task
 
 Seed = int | np.random.SeedSequence | np.random.Generator
+
+
+@runtime_checkable
+class Model(Protocol):
+    """What a Simulation runs, such as an RNN."""
+
+    task: Task
+
+    @property
+    def hidden(self) -> int: ...
+    def check_widths(self, inputs: int, outputs: int) -> None: ...
+    def drive(self, inputs: np.ndarray, key: np.ndarray, first: int = 0) -> np.ndarray: ...
+    def run(self, drive: np.ndarray, *, intervene: Intervention | None = None) -> tuple[np.ndarray, np.ndarray]: ...
+    def answers(self, outputs: np.ndarray) -> np.ndarray: ...
 
 
 def draw_key(rng: np.random.Generator) -> np.ndarray:
@@ -25,69 +39,109 @@ def trials_per_chunk(steps: int, neurons: int) -> int:
 
 
 class Simulation:
-    """Random trials of one length that are never held whole. Analyses take it in place of a Recording.
+    """Random trials of one length, whose activity is never held whole. Analyses take it in place of a Recording.
 
     Every pass over `chunks()` simulates the same trials with the same noise.
 
     Args:
-        net: a network whose task is a `SerialRecall`.
+        net: a network whose task gives stimuli and events.
         length: items in a sequence. By default, the longest trained length.
         trials: how many.
         seed: decides the sequences and the noise.
         intervene: a function of the step (counted from 1) and the activity (trial, neuron) that may
             change the activity in place.
-        cue: in a cued task, "forward" or "backward" for every trial.
-        sequences: (trial, position) indices into the task's angles, in place of random ones.
+        sequences: (trial, position) indices into the values of serial recall, in place of random ones.
+        **choices: a condition, such as `cue="forward"` or `cued=1`, or keys of the task, such as `delay=20`.
     """
+
+    model = True
 
     def __init__(
         self,
-        net: "RNN",
+        net: Model,
         length: int | None = None,
         trials: int = 1000,
         seed: Seed = 0,
         intervene: Intervention | None = None,
         *,
-        cue: str | None = None,
         sequences: np.ndarray | None = None,
+        **choices: Any,
     ) -> None:
-        if not isinstance(net.task, SerialRecall):
-            raise InputError(f"Task {net.task.kind} has no sequences to record. Use net.respond(trials).")
+        expect("net", net, Model, "a slotlab.RNN")
         if trials < 1:
             raise InputError(f"trials = {trials} is not allowed. Simulate at least one.")
-        net.check_widths(*net.task.widths)
-        self.net, self.task, self._intervene = net, net.task, intervene
-        rng = np.random.default_rng(seed)
-        length = self.task.train_lengths[-1] if length is None else length
-        self._sequences = self.task.sequences(rng, trials, length=length) if sequences is None else sequences
-        self.events = self.task.schedule(self._sequences, rng, cue)
-        self.stimuli = self.task.angles[self._sequences]
-        self._key = draw_key(rng)
-        self.activity_steps = int(self.events.go.max()) + self.stimuli.shape[1] - 1
+        task, condition = _choose(net.task, choices)
+        rng, length = np.random.default_rng(seed), task.outline.longest(condition) if length is None else length
+        self._begin(net, task, next(task.plans(rng, trials, [length], condition, sequences)), rng, intervene)
+
+    @classmethod
+    def of(cls, net: Model, plan: Plan, rng: np.random.Generator) -> Self:
+        """Of trials that the network's task has planned already."""
+        simulation = cls.__new__(cls)
+        simulation._begin(net, net.task, plan, rng, None)
+        return simulation
+
+    def _begin(self, net: Model, task: Task, plan: Plan, rng: np.random.Generator, intervene: Any) -> None:
+        net.check_widths(*task.widths)
+        self.net, self.task, self.intervene, self._plan, self._key = net, task, intervene, plan, draw_key(rng)
+        self.stimuli, self.events, self.space = plan.stimuli, plan.events, task.outline.space
+        self.activity_steps = int(plan.steps.max())
         self.chunk_size = trials_per_chunk(self.activity_steps, net.hidden)
+
+    def at(self, probe: Probe = None) -> Self:
+        """The same trials, with memory read at `probe`. See `Recording.at`."""
+        probed = copy.copy(self)
+        probed.events = self.events.at(probe, self._plan.steps)
+        probed.stimuli = self.stimuli[:, : probed.events.onset.shape[1]]
+        return probed
 
     def drives(self, size: int | None = None) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """For each chunk: which trials, their inputs, and their drive (trial, time, neuron), noise included."""
         size = size or self.chunk_size
         for start in range(0, len(self.stimuli), size):
-            rows = slice(start, start + size)
-            inputs = self.task.inputs(self._sequences[rows], self.events[rows], self.activity_steps)
-            yield rows, inputs, drives(self.net.weights, self.net.dynamics, inputs, self._key, start)
+            inputs = self._plan.inputs(rows := slice(start, start + size))
+            yield rows, inputs, self.net.drive(inputs, self._key, start)
+
+    def responses(self, outputs: np.ndarray, rows: slice | np.ndarray) -> np.ndarray:
+        """The items (trial, position) that the outputs of some trials report."""
+        if unread := self.task.outline.unread:
+            raise NotApplicable(unread)
+        reported = at_reports(outputs, self.events[rows])
+        return self.space.decode(self.net.answers(reported) * reported.any(axis=-1, keepdims=True))
 
     def chunks(self, size: int | None = None) -> Iterator[Recording]:
         """The trials in order, a few at a time."""
-        for rows, inputs, activity in self.drives(size):
-            outputs = evolve(self.net.weights, self.net.dynamics, activity, intervene=self._intervene)
-            events = self.events[rows]
-            yield Recording(self.stimuli[rows], events, read_out(outputs, events), activity, inputs, outputs)
+        for rows, inputs, drive in self.drives(size):
+            activity, outputs = self.net.run(drive, intervene=self.intervene)
+            responses = None if self.task.outline.unread else self.responses(outputs, rows)
+            yield self._recording(rows, responses=responses, activity=activity, inputs=inputs, outputs=outputs)
 
     def record(self) -> Recording:
         """All the trials as one Recording."""
         arrays: dict[str, np.ndarray] = {}
         for start, chunk in zip(range(0, len(self.stimuli), self.chunk_size), self.chunks()):
             for name in ("responses", "activity", "inputs", "outputs"):
-                part = getattr(chunk, name)
-                if not start:
-                    arrays[name] = np.empty((len(self.stimuli), *part.shape[1:]), part.dtype)
-                arrays[name][start : start + len(chunk)] = part
-        return Recording(self.stimuli, self.events, **arrays)
+                if (part := getattr(chunk, name)) is not None:
+                    if not start:
+                        arrays[name] = np.empty((len(self.stimuli), *part.shape[1:]), part.dtype)
+                    arrays[name][start : start + len(chunk)] = part
+        return self._recording(slice(None), **arrays)
+
+    def _recording(self, rows: slice, **arrays: Any) -> Recording:
+        conditions = {name: column[rows] for name, column in self._plan.conditions.items()}
+        return Recording(
+            self.stimuli[rows], self.events[rows], **arrays, space=self.space, conditions=conditions, model=True
+        )
+
+
+def _choose(task: Task, choices: dict[str, Any]) -> tuple[Task, Condition]:
+    """The task with those choices that are its keys, and the condition that the others name."""
+    choices = {name: value for name, value in choices.items() if value is not None}
+    keys = {name: choices.pop(name) for name in list(choices) if name in task.as_table()}
+    task = task.replace(**keys) if keys else task
+    try:
+        columns = task.outline.conditions[0]
+    except NotApplicable as reason:
+        raise NotApplicable(f"There are no sequences to record: {reason}. Use net.respond(trials).") from None
+    keys = {name: choices.pop(name) for name in list(choices) if name not in columns}
+    return task.replace(**keys) if keys else task, choices

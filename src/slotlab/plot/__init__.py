@@ -1,6 +1,7 @@
 """Figures. Each function takes a result and an optional `ax`, computes nothing, and returns the axes."""
 
-from slotlab.plot.circuit import (
+from slotlab.papers.arakawa.figures import learning_speeds, outcomes
+from slotlab.papers.wang.figures.circuit import (
     connection_tests,
     group_activity,
     group_decoding,
@@ -8,17 +9,17 @@ from slotlab.plot.circuit import (
     tuning_maps,
     weight_blocks,
 )
-from slotlab.plot.decoding import cross_decoding, verdicts
-from slotlab.plot.diagram import wiring
-from slotlab.plot.geometry import principal_angles, rings, trajectories
-from slotlab.plot.learning import loss_curves, position_learning
-from slotlab.plot.population import (
+from slotlab.papers.wang.figures.diagram import wiring
+from slotlab.papers.wang.figures.population import (
     learning_rates,
     motif_counts,
     skip_examples,
     slots_against_skips,
     types_by_setting,
 )
+from slotlab.plot.decoding import cross_decoding, verdicts
+from slotlab.plot.geometry import principal_angles, rings, trajectories
+from slotlab.plot.learning import loss_curves, position_learning
 from slotlab.plot.recall import (
     behavior_rows,
     error_by_length,
@@ -27,7 +28,6 @@ from slotlab.plot.recall import (
     serial_position,
     trial,
 )
-from slotlab.plot.rules import learning_speeds, outcomes
 
 __all__ = [
     "behavior_rows",

@@ -8,9 +8,9 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from slotlab import circular
 from slotlab.analysis.arguments import Decoding, Verdict
 from slotlab.analysis.verdict import CODES
+from slotlab.core import circular
 from slotlab.plot.canvas import CODE_COLORS, ERROR_MAP, RED, colorbar, figure, outside_legend, panels, whole_ticks
 
 _SHORT = {"undetermined": "?"}

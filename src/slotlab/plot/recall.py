@@ -8,9 +8,9 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from slotlab import circular
 from slotlab.analysis.arguments import Behavior, Made
 from slotlab.analysis.chance import chance_of
+from slotlab.core import circular
 from slotlab.plot.canvas import (
     BLUE,
     ERROR_MAP,

@@ -13,7 +13,7 @@ import pandas as pd
 import xarray as xr
 
 import slotlab
-from slotlab.files import file_stem, remove, write_atomically
+from slotlab.io.files import file_stem, remove, write_atomically
 from slotlab.plot.canvas import STYLE
 from slotlab.report.blocks import Figure, Page, Table
 

@@ -5,15 +5,20 @@ from collections.abc import Sequence
 import pandas as pd
 
 from slotlab.analysis.findings import Findings
-from slotlab.claims.claim import Evidence
-from slotlab.claims.scorecard import scorecard
-from slotlab.report.background import ideal_blocks, linear_block, task_section
+from slotlab.papers.claim import Evidence
+from slotlab.papers.scorecard import scorecard
+from slotlab.papers.wang.report.background import ideal_blocks, linear_block, task_section
+from slotlab.papers.wang.report.population import (
+    behavior_section,
+    choose_examples,
+    networks_section,
+    population_section,
+)
 from slotlab.report.blocks import Page, Section, Table
-from slotlab.report.population import behavior_section, choose_examples, networks_section, population_section
 from slotlab.report.sentences import describe, describe_assumption, describe_population
 from slotlab.report.single import single_section
-from slotlab.tasks.kinds import Task
 from slotlab.tasks.serial_recall import SerialRecall
+from slotlab.tasks.task import Task
 
 
 def networks_page(
@@ -46,7 +51,7 @@ def networks_page(
     sections += map(single_section, examples)
     if decoded := [view.parts["decoding"] for view in examples if "decoding" in view.parts]:
         sections.append(Section("The two codes", [*ideal_blocks(decoded[0]), linear_block()]))
-    if isinstance(task, SerialRecall):
+    if isinstance(task, SerialRecall) and task.items == "angles":
         sections.append(task_section(task))
     return Page(title, sentences, sections)
 

@@ -8,10 +8,12 @@ import xarray as xr
 
 from slotlab.analysis.behavior import has_learned
 from slotlab.analysis.chance import chance_of
-from slotlab.analysis.connectivity import find_motifs
-from slotlab.analysis.findings import Findings, View
+from slotlab.analysis.findings import Findings
+from slotlab.analysis.seam import View
+from slotlab.papers.wang.connectivity import find_motifs
+from slotlab.papers.wang.report.conditions import MOST_CONDITIONS, grouped, varied_settings
+from slotlab.papers.wang.types import type_of
 from slotlab.report.blocks import counted, listing
-from slotlab.report.conditions import MOST_CONDITIONS, grouped, varied_settings
 from slotlab.report.verdicts import describe_codes
 
 RECALLED = 0.25  # rad
@@ -81,7 +83,7 @@ def _errors(result: xr.Dataset, length: int | None) -> str:
 
 def _behavior(view: View) -> list[str]:
     result = view.parts["behavior"]
-    sentences = [f"It {_TYPES[view.type]}."] if view.type else []
+    sentences = [f"It {_TYPES[type_of(view)]}."] if type_of(view) else []
     for words, lengths in (("trained", result.trained), ("unseen", ~result.trained)):
         if lengths.any():
             errors = result.mean_error[lengths]
@@ -99,7 +101,7 @@ def _behavior(view: View) -> list[str]:
 
 
 def _counted_types(views: Sequence[View]) -> str:
-    counts = Counter(view.type for view in views)
+    counts = Counter(type_of(view) for view in views)
     words = {"1": "of type 1", "2": "of type 2", "none": "that did not learn the task"}
     return listing([f"{counts[kind]} {words[kind]}" for kind in words if counts[kind]])
 
@@ -124,12 +126,12 @@ def _types(views: Sequence[View], study: str) -> list[str]:
 def describe_population(findings: Sequence[Findings], missing: int) -> list[str]:
     """Sentences on a study as a whole."""
     views, sentences = [view for own in findings for view in own.views()], []
-    if (typed := [view for view in views if view.type]) and len(findings) > 1:
+    if (typed := [view for view in views if type_of(view)]) and len(findings) > 1:
         per_cue = ", counting each order of report" * (len(views) > len(findings))
         sentences += _types(typed, f"The study has {counted(len(findings), 'network')}{per_cue}")
     for kind in "12" if len(findings) > 4 else "":
-        if slots := [int(view.parts["decoding"].slots) for view in views if view.type == kind]:
-            wired = sum("circuit" in view.parts for view in views if view.type == kind)
+        if slots := [int(view.parts["decoding"].slots) for view in views if type_of(view) == kind]:
+            wired = sum("circuit" in view.parts for view in views if type_of(view) == kind)
             sentences.append(
                 f"Type {kind} networks have {min(slots)} to {max(slots)} leading slots (median {np.median(slots):g}); "
                 f"{wired} of {len(slots)} have separate sensory, slot and readout groups."

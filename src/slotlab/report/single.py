@@ -6,10 +6,10 @@ import pandas as pd
 import xarray as xr
 
 from slotlab import plot
-from slotlab.analysis.connectivity import find_motifs, theoretical_weights
-from slotlab.analysis.dissection import populations_of
-from slotlab.analysis.findings import View
-from slotlab.models.motifs import MOTIFS
+from slotlab.analysis.seam import View
+from slotlab.papers.wang.circuit import populations_of
+from slotlab.papers.wang.connectivity import find_motifs, theoretical_weights
+from slotlab.papers.wang.motifs import MOTIFS
 from slotlab.report.blocks import Block, Figure, Section, Table, stacked
 from slotlab.report.verdicts import verdict_blocks
 

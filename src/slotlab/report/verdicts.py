@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from slotlab import plot
-from slotlab.analysis.findings import View
+from slotlab.analysis.seam import View
 from slotlab.analysis.verdict import CODES, LEVEL
 from slotlab.report.blocks import Block, Figure, Table, listing
 

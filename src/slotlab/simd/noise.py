@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from slotlab.core.trials import MAX_STEPS
 from slotlab.simd.block import Block, from_bits, from_signed, full_integers, lane_numbers, sqrt, to_bits
 from slotlab.simd.functions import cos_sin, log
 from slotlab.simd.memory import aligned_zeros, blocks_for, store
@@ -16,7 +17,7 @@ from slotlab.simd.target import BLOCK, compiled, entry_point, inlined
 # The first counter word holds the neuron in its low bits and the pair of steps above them.
 _NEURON_BITS = 14
 MAX_NEURONS = 2**_NEURON_BITS - BLOCK
-MAX_STEPS = 2 ** (33 - _NEURON_BITS)
+assert 2 ** (33 - _NEURON_BITS) >= MAX_STEPS
 
 
 def noise_key(seed: np.random.SeedSequence) -> np.ndarray:

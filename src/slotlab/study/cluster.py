@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import slotlab
-from slotlab.errors import InputError, WorkersLostError
+from slotlab.core.errors import InputError, WorkersLostError
 
 _CONNECT_SECONDS = 5
 

@@ -1,9 +1,9 @@
 """Saying how what a run folder holds differs from what is asked of it."""
 
-from slotlab.errors import InputError
+from slotlab.core.errors import InputError
+from slotlab.learners.recipe import Recipe
 from slotlab.study.spec import Keys, Member, Study
 from slotlab.tasks.fingerprint import Fingerprint, differences
-from slotlab.training.recipe import Recipe
 
 ELSEWHERE = "Choose another output folder, or the settings in its study.toml."
 

@@ -8,10 +8,13 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock
 
+from slotlab.analysis.catalog import catalog
 from slotlab.analysis.findings import Findings
+from slotlab.analysis.seam import Analysis
+from slotlab.analysis.sources import check_settings
 from slotlab.analysis.tables import networks_table
-from slotlab.errors import InputError, expect, suggest
-from slotlab.files import refuse_other_files, remove_abandoned, write_atomically
+from slotlab.core.errors import InputError, expect, suggest
+from slotlab.io.files import refuse_other_files, remove_abandoned, write_atomically
 from slotlab.models.rnn import RNN
 from slotlab.study import differences, locks
 from slotlab.study.spec import Member, Study, read_study
@@ -42,7 +45,7 @@ class Run:
     def table(self) -> pd.DataFrame:
         """A row for each analysed network, as in networks.csv."""
         findings = self.all_results()
-        return networks_table(findings) if findings else pd.DataFrame(columns=["name"])
+        return networks_table(findings, self.analyses()) if findings else pd.DataFrame(columns=["name"])
 
     def network(self, name: str) -> RNN:
         """A finished network."""
@@ -55,11 +58,16 @@ class Run:
         stored = self.stored(self._member(name))
         if not stored.analyzed():
             raise InputError(f"{self.path} has no results of {name}. `slotlab status` says what is finished.")
-        return Findings.read(stored.results)
+        return stored.findings()
 
     def all_results(self) -> list[Findings]:
         """The results of every analysed network."""
-        return [Findings.read(own.results) for own in map(self.stored, self.study.members) if own.analyzed()]
+        return [own.findings() for own in map(self.stored, self.study.members) if own.analyzed()]
+
+    def analyses(self) -> list[Analysis]:
+        """Every analysis that any of the networks gets."""
+        kinds = {member.analysis.extra: member for member in self.study.members}.values()
+        return list({id(own): own for member in kinds for own in self.stored(member).analyses()}.values())
 
     def stored(self, member: Member) -> Stored:
         return Stored(self.path, member)
@@ -110,6 +118,9 @@ class Run:
         for member in self.study.members:
             self.stored(member).check_settings()
             self.check_trials(member)
+        for member in {repr((own.recipe.task, own.analysis)): own for own in self.study.members}.values():
+            catalog(member.analysis.extra)
+            check_settings(member.recipe.task, member.analysis)
 
     def _check_keeps(self, earlier: "Run") -> None:
         """Only a network that has not begun may be dropped, and only while no process could still begin it."""

@@ -9,16 +9,16 @@ from threadpoolctl import ThreadpoolController
 from slotlab.analysis.dissection import dissect
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.learning import held_out_error, is_monitored
-from slotlab.errors import InputError
-from slotlab.models.containers import checksum
+from slotlab.core.errors import InputError
+from slotlab.io.containers import checksum
+from slotlab.learners.checkpoint import Checkpoint, Progress
+from slotlab.learners.loop import Trainer
+from slotlab.learners.recipe import Recipe, Stream
 from slotlab.models.dynamics import UnstableError
 from slotlab.simd.target import CPU_NAME
 from slotlab.study.spec import Member
 from slotlab.tasks.fingerprint import Fingerprint, differences, measure
-from slotlab.tasks.kinds import Task
-from slotlab.training.checkpoint import Checkpoint, Progress
-from slotlab.training.loop import Trainer
-from slotlab.training.recipe import Recipe, Stream
+from slotlab.tasks.task import Task
 
 # Workers already fill the cores, and sums over one thread do not depend on how many there are.
 _BLAS = ThreadpoolController()

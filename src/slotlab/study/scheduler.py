@@ -14,13 +14,13 @@ from typing import Any, Protocol
 from filelock import FileLock
 
 from slotlab.analysis.findings import Findings
-from slotlab.errors import WorkersLostError
+from slotlab.core.errors import WorkersLostError
+from slotlab.learners.checkpoint import Checkpoint
+from slotlab.learners.loop import DivergedError
 from slotlab.study.folder import Run
 from slotlab.study.jobs import analyze_member, train_segment
 from slotlab.study.spec import Member
 from slotlab.study.workers import Workers
-from slotlab.training.checkpoint import Checkpoint
-from slotlab.training.loop import DivergedError
 
 _POLL_SECONDS = 0.5
 

@@ -13,12 +13,11 @@ from typing import Any
 import tomli_w
 
 from slotlab.analysis.settings import AnalysisSettings
-from slotlab.errors import InputError, suggest
-from slotlab.files import file_stem
-from slotlab.models.files import check_version
-from slotlab.tasks.function import look_for_modules_in
-from slotlab.tasks.serial_recall import SerialRecall
-from slotlab.training.recipe import Recipe, flatten
+from slotlab.core.errors import InputError, suggest
+from slotlab.core.plugins import look_for_modules_in
+from slotlab.io.containers import check_version
+from slotlab.io.files import file_stem
+from slotlab.learners.recipe import Recipe, flatten
 
 FORMAT_VERSION = 1
 MAX_NETWORKS = 10_000
@@ -48,10 +47,7 @@ class Member:
     @property
     def epoch_cost(self) -> float:
         """Roughly, the multiply-adds of an epoch: enough to order and share out the work."""
-        task, network = self.recipe.task, self.recipe.network
-        steps = 50.0
-        if isinstance(task, SerialRecall):
-            steps = sum(map(task.most_steps, task.train_lengths)) / len(task.train_lengths)
+        steps, network = self.recipe.task.typical_steps, self.recipe.network
         busy = 1.0 if network.activation == "tanh" else 0.5
         return self.recipe.training.trials_per_epoch * (3 * busy * steps + 10) * (network.hidden + 30) ** 2
 
@@ -106,7 +102,7 @@ class Study:
     def _member(self, variant: Keys, point: Keys) -> Member:
         member = Member.from_keys("", {**self.base, **{k: v for k, v in variant.items() if k != "name"}, **point})
         task, settled = member.recipe.task, member.keys()
-        if member.analysis.length and isinstance(task, SerialRecall):
+        if member.analysis.length:
             task.check_length(member.analysis.length)
         labels = [_label(key, settled[key]) for key in point if key != "seed"]
         words = [*([variant["name"]] if variant else []), *labels] or ["network"]
@@ -133,9 +129,10 @@ class Study:
 
     def to_toml(self) -> str:
         """The study with every default filled in."""
-        defaults = Member.from_keys("", {}).keys()
-        if not all(isinstance(member.recipe.task, SerialRecall) for member in self.members):
-            defaults = {key: value for key, value in defaults.items() if not key.startswith("task.")}
+        defaults = {key: value for key, value in Member.from_keys("", {}).keys().items() if not key.startswith("task.")}
+        if len({member.recipe.task.kind for member in self.members}) == 1:
+            task = self.members[0].recipe.task
+            defaults |= flatten({"task": {"kind": task.kind, **task.defaults()}})
         base = nest({key: value for key, value in {**defaults, **self.base}.items() if key not in self.sweep})
         extras = {name: part for name, part in (("sweep", self.sweep), ("variants", self.variants)) if part}
         return tomli_w.dumps({"format_version": FORMAT_VERSION, **base, **extras})
@@ -184,7 +181,7 @@ def nest(keys: Keys) -> dict[str, Any]:
         elif dot and section in _SECTIONS:
             table.setdefault(section, {})[name] = value
         else:
-            known = [*Member.from_keys("", {}).keys(), "analysis.length"]
+            known = [*Member.from_keys("", {}).keys(), "analysis.length", "analysis.probe"]
             same = [full for full in known if full.endswith(f".{name or section}".lower())]
             hint = f"Did you mean {same[0]!r}?" if same else suggest(key, [*known, "sweep", "variants"])
             raise InputError(f"Unknown key {key!r}. {hint}")

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from slotlab.analysis.catalog import catalog
 from slotlab.analysis.findings import Findings
-from slotlab.errors import InputError
-from slotlab.files import file_stem, remove, write_atomically
-from slotlab.models.containers import CHECKSUM, Metadata, checksum, read_metadata, read_tensors, reading
-from slotlab.models.files import FORMAT_VERSION, check_version
+from slotlab.analysis.seam import Analysis
+from slotlab.core.errors import InputError
+from slotlab.io.containers import CHECKSUM, Metadata, check_version, checksum, read_metadata, read_tensors, reading
+from slotlab.io.files import file_stem, remove, write_atomically
+from slotlab.io.weights import FORMAT_VERSION
+from slotlab.learners.checkpoint import Checkpoint, Progress
 from slotlab.study import differences, locks
 from slotlab.study.spec import Member
-from slotlab.training.checkpoint import Checkpoint, Progress
 
 State = Literal["finished", "diverged", "running", "trained", "paused", "missing"]
 _MISPLACED = "Put the right file there, or choose another output folder or the settings that made this one."
@@ -24,7 +27,7 @@ class Standing(NamedTuple):
     state: State
     epochs: int
     has_weights: bool  # of all its epochs
-    older: bool = False  # whether an earlier version of an analysis made any of its results
+    older: bool = False  # whether an earlier version of an analysis made any of its results, or a new one is due
 
     @property
     def is_done(self) -> bool:
@@ -55,7 +58,8 @@ class Stored:
         if findings := self._findings_of(weights):
             if findings.failure:
                 return Standing("diverged", epochs or 0, trained)
-            return Standing("finished", self._wanted, trained, bool(findings.older))
+            older = findings.lacks(self.analyses()) if trained else bool(findings.older)
+            return Standing("finished", self._wanted, trained, older)
         if locks.is_held(self.lock):
             return Standing("running", epochs or 0, trained)
         return Standing("missing" if epochs is None else "trained" if trained else "paused", epochs or 0, trained)
@@ -63,6 +67,17 @@ class Stored:
     def analyzed(self) -> Findings | None:
         """The header of the results, if they are those of the present settings and weights."""
         return self._findings_of(self.finished())
+
+    def findings(self) -> Findings:
+        """The results, with a default for every key that a later slotlab has added."""
+        findings = Findings.read(self.results)
+        return replace(findings, settings=self._made_for(findings).keys())
+
+    def analyses(self) -> list[Analysis]:
+        """The network's analyses. Stored results open without the user's own, if those are not to be found."""
+        with suppress(InputError):
+            return catalog(self.member.analysis.extra)
+        return catalog()
 
     def finished(self) -> Checkpoint | None:
         return self._read(self.weights)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from slotlab.tasks.function import FunctionTask
-from slotlab.tasks.kinds import Task
+from slotlab.tasks.task import Task
 
 # A few numbers for each array of the trials. Empty where there is nothing to compare.
 Fingerprint = dict[str, list[float]]

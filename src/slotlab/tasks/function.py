@@ -1,21 +1,20 @@
 """A user's own task: a function from a random generator to Trials."""
 
-import importlib
 import inspect
-import sys
 from collections.abc import Callable
-from pathlib import Path
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from slotlab.errors import InputError
-from slotlab.settings import Settings
-from slotlab.tasks.trials import Trials
+from slotlab.core.errors import InputError, NotApplicable
+from slotlab.core.plugins import find
+from slotlab.core.trials import Trials
+from slotlab.tasks.task import Task, check_widths, first_paragraph
 
 
-class FunctionTask(Settings):
+class FunctionTask(Task):
     """The task that `function(rng, **options)` makes trials of.
 
     The function may return any number of trials; it is called until there are enough. If it has a
@@ -25,8 +24,6 @@ class FunctionTask(Settings):
         kind: the function, as "module:function". The module is looked for in the working directory too.
         options: its keyword arguments.
     """
-
-    section = "task"
 
     kind: str
     options: dict[str, Any] = Field(default_factory=dict)
@@ -55,17 +52,28 @@ class FunctionTask(Settings):
     def as_table(self) -> dict[str, Any]:
         return {"kind": self.kind, **self.options}
 
-    @property
-    def widths(self) -> tuple[int, int]:
-        """The numbers of inputs and of outputs."""
-        trials = self.sample(np.random.default_rng(0), 1)
-        return trials.inputs.shape[2], trials.targets.shape[2]
+    def defaults(self) -> dict[str, Any]:
+        return {}
+
+    def replace(self, **keys: Any) -> Self:
+        """A copy with other arguments."""
+        task = type(self)(kind=self.kind, options=self.options | keys)
+        task._function = self._function
+        return task
+
+    def describe(self) -> str:
+        with suppress(InputError):
+            if words := first_paragraph(self._function or _import(self.kind)):
+                return words
+        return f"The task of the function {self.kind}."
 
     def check(self) -> None:
         """Call the function a few times, so that a fault shows before any training."""
         widths = self.widths
         for seed in range(1, 4):
-            self.check_widths(self.sample(np.random.default_rng(seed), 8), *widths)
+            check_widths(self, self.sample(np.random.default_rng(seed), 8), *widths)
+        with suppress(NotApplicable):
+            _ = self.outline
 
     def sample(self, rng: np.random.Generator, trials: int) -> Trials:
         """`trials` random trials."""
@@ -85,49 +93,21 @@ class FunctionTask(Settings):
                 )
             # A copy, since the function may refill its arrays. It is checked again, in case they were changed since.
             parts.append(part[np.arange(min(len(part), missing))])
-            self.check_widths(part, parts[0].inputs.shape[2], parts[0].targets.shape[2])
+            check_widths(self, part, parts[0].inputs.shape[2], parts[0].targets.shape[2])
             missing -= len(part)
-        return parts[0] if len(parts) == 1 else _concatenate(parts)
-
-    def check_widths(self, trials: Trials, inputs: int, outputs: int) -> None:
-        for name, width in (("inputs", inputs), ("targets", outputs)):
-            shape = getattr(trials, name).shape
-            if shape[2] != width:
-                raise InputError(
-                    f"Task {self.kind}: Trials.{name} has shape {shape}; expected (trial, time, {width}). "
-                    "A task must keep its widths from call to call."
-                )
-
-
-def look_for_modules_in(folder: Path) -> None:
-    """Let a task's module lie in `folder`. It is searched last, so that it hides no installed package."""
-    if str(folder.resolve()) not in sys.path:
-        sys.path.append(str(folder.resolve()))
+        return parts[0] if len(parts) == 1 else Trials.join(parts)
 
 
 def _import(kind: str) -> Callable[..., Trials]:
-    module, _, name = kind.partition(":")
-    look_for_modules_in(Path.cwd())
-    try:
-        function = getattr(importlib.import_module(module), name)
-    except Exception as error:
-        raise InputError(
-            f"task.kind = {kind!r} cannot be imported ({type(error).__name__}: {error}). "
-            "Name it as module:function, with the module installed, beside the study file or in the working directory."
-        ) from error
-    if not callable(function):
+    found = find(kind, "task.kind")
+    if isinstance(found, type) and issubclass(found, Task):
+
+        def sample(rng: np.random.Generator, trials: int, **options: Any) -> Trials:
+            return found(**options).sample(rng, trials)
+
+        sample.__doc__ = found.__doc__
+        return sample
+    if not callable(found):
         raise InputError(f"task.kind = {kind!r} is not a function. Name one that returns slotlab.Trials.")
+    function: Callable[..., Trials] = found
     return function
-
-
-def _concatenate(parts: list[Trials]) -> Trials:
-    steps = np.concatenate([part.steps for part in parts])
-    arrays = {}
-    for name in ("inputs", "targets", "weights"):
-        arrays[name] = np.zeros((len(steps), steps.max(), getattr(parts[0], name).shape[2]), np.float32)
-        start = 0
-        for part in parts:
-            time = part.steps.max()
-            arrays[name][start : start + len(part), :time] = getattr(part, name)[:, :time]
-            start += len(part)
-    return Trials(arrays["inputs"], arrays["targets"], arrays["weights"], steps)

@@ -3,25 +3,32 @@
 from collections.abc import Callable
 from typing import Any
 
-from slotlab.errors import InputError, suggest
+from slotlab.core.errors import InputError, suggest
+from slotlab.core.plugins import find
+from slotlab.core.trials import Trials
 from slotlab.tasks import neurogym
 from slotlab.tasks.function import FunctionTask
-from slotlab.tasks.serial_recall import SerialRecall
-from slotlab.tasks.trials import Trials
+from slotlab.tasks.task import Task
 
-Task = SerialRecall | FunctionTask
 TaskLike = Task | Callable[..., Trials]
+DEFAULT_KIND = "serial-recall"
+BUILT_IN = {
+    "serial-recall": "slotlab.tasks.serial_recall:SerialRecall",
+    "retro-cue": "slotlab.tasks.retro_cue:RetroCue",
+    "n-back": "slotlab.tasks.n_back:NBack",
+}
 
 
 def task_from_table(table: dict[str, Any]) -> Task:
-    kind = table.get("kind", "serial-recall")
-    if kind == "serial-recall":
-        return SerialRecall(**table)
+    kind = table.get("kind", DEFAULT_KIND)
+    if isinstance(kind, str) and kind in BUILT_IN:
+        task: Task = find(BUILT_IN[kind], "task.kind")(**table)
+        return task
     if isinstance(kind, str) and (":" in kind or kind == "neurogym"):
         kind = neurogym.KIND if kind == "neurogym" else kind
         return FunctionTask(kind=kind, options={key: value for key, value in table.items() if key != "kind"})
     raise InputError(
-        f"task.kind = {kind!r} is unknown. {suggest(str(kind), ['serial-recall', 'neurogym', 'module:function'])}"
+        f"task.kind = {kind!r} is unknown. {suggest(str(kind), [*BUILT_IN, 'neurogym', 'module:function'])}"
     )
 
 

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import gymnasium
 import numpy as np
 
-from slotlab.errors import InputError
-from slotlab.tasks.trials import Trials
+from slotlab.core.errors import InputError
+from slotlab.core.trials import Trials
 
 # rule(cue, sample, target) -> answer. All count from 0; sample and target hold a value for each attribute.
 Rule = Callable[[int, tuple[int, ...], tuple[int, ...]], int]

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from slotlab.errors import InputError
+from slotlab.core.errors import InputError
+from slotlab.core.trials import Trials
 from slotlab.tasks.function import FunctionTask
-from slotlab.tasks.trials import Trials
 
 KIND = f"{__name__}:neurogym_trials"
 _PROBED = 500  # trials that must all ask for the same before a task counts as asking for nothing

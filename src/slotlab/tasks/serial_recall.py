@@ -1,28 +1,28 @@
-"""Serial recall of angles (Wang, Fusi and Stachenfeld, C.1.1), and its variants."""
+"""Serial recall (Wang, Fusi and Stachenfeld, C.1.1), and its variants."""
 
+import functools
 import math
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, field_serializer, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from slotlab import circular
-from slotlab.circular import RING_UNITS
-from slotlab.errors import InputError
-from slotlab.recording.events import MAX_LENGTH, Events
-from slotlab.settings import Settings
-from slotlab.tasks.trials import Trials
+from slotlab.core.categories import Categories
+from slotlab.core.conditions import Condition
+from slotlab.core.errors import InputError
+from slotlab.core.events import MAX_LENGTH, Events
+from slotlab.core.ring import Ring
+from slotlab.core.trials import Trials
+from slotlab.tasks.keys import Items, Lengths, Steps, Values, check_epoch, check_steps, in_words, vocabulary
+from slotlab.tasks.outline import Outline
+from slotlab.tasks.task import HeldOut, Plan, Task
 
-MAX_TRIAL_STEPS = 1000
-GO = RING_UNITS  # the go cue's input; a cued task's "forward" and "backward" cues follow it
-
-Lengths = tuple[Annotated[int, Field(ge=1, le=MAX_LENGTH)], ...]
-HeldOut = Mapping[int, np.ndarray]  # length -> (sequence, position), as indices of values
+_ORDERS = ("forward", "backward")
 
 
-class SerialRecall(Settings):
-    """See a sequence of angles, then report it after a go cue. The defaults are the paper's task.
+class SerialRecall(Task):
+    """See a sequence of items, then report it after a go cue. The defaults are the paper's task.
 
     Attributes:
         train_lengths: the lengths of training trials, equally likely.
@@ -31,42 +31,21 @@ class SerialRecall(Settings):
         delay: blank steps before the go cue: a number, or a range such as `{"min": 0, "max": 5}`.
         gap: blank steps between items, likewise.
         item_steps: steps for which an item is shown.
-        values: how many equally spaced angles there are.
+        values: how many equally spaced angles, or categories, there are.
         repeats: whether a value may occur twice in a sequence.
+        items: "angles", or "categories" such as letters, which are one-hot and go with cross-entropy.
     """
-
-    section = "task"
 
     kind: Literal["serial-recall"] = "serial-recall"
     train_lengths: Lengths = (1, 2, 3, 4, 6, 7, 8, 9)
     test_lengths: Lengths = (5, 10)
     order: Literal["forward", "backward", "cued"] = "forward"
-    delay: tuple[int, int] = (0, 0)
-    gap: tuple[int, int] = (0, 0)
+    delay: Steps = (0, 0)
+    gap: Steps = (0, 0)
     item_steps: int = Field(default=1, ge=1)
-    values: int = Field(default=16, ge=2, le=360)
+    values: Values = 16
     repeats: bool = True
-
-    @field_validator("delay", "gap", mode="before")
-    @classmethod
-    def _read_range(cls, given: Any) -> tuple[int, int]:
-        if isinstance(given, Mapping) and set(given) == {"min", "max"}:
-            given = (given["min"], given["max"])
-        low, high = given if isinstance(given, tuple) and len(given) == 2 else (given, given)
-        if not (all(isinstance(end, int | np.integer) for end in (low, high)) and 0 <= low <= high):
-            raise ValueError("give a whole number of steps, 0 or more, or a range such as {min = 0, max = 5}")
-        return int(low), int(high)
-
-    @field_serializer("delay", "gap")
-    def _write_range(self, ends: tuple[int, int]) -> int | dict[str, int]:
-        return ends[0] if ends[0] == ends[1] else {"min": ends[0], "max": ends[1]}
-
-    @field_validator("train_lengths", "test_lengths")
-    @classmethod
-    def _sort(cls, lengths: tuple[int, ...]) -> tuple[int, ...]:
-        if len(set(lengths)) < len(lengths):
-            raise ValueError("name each length once")
-        return tuple(sorted(lengths))
+    items: Items = "angles"
 
     @model_validator(mode="after")
     def _check_lengths(self) -> Self:
@@ -88,11 +67,7 @@ class SerialRecall(Settings):
                 f"With task.repeats = false, {self.values} values cannot fill a sequence of {length}. "
                 "Raise task.values, or shorten task.train_lengths and task.test_lengths."
             )
-        if self.most_steps(length) > MAX_TRIAL_STEPS:
-            raise InputError(
-                f"A trial could take {self.most_steps(length)} steps; the limit is {MAX_TRIAL_STEPS}. "
-                "Lower task.delay, task.gap or task.item_steps."
-            )
+        check_steps(self.most_steps(length), "task.delay, task.gap or task.item_steps")
 
     @property
     def lengths(self) -> tuple[int, ...]:
@@ -100,14 +75,82 @@ class SerialRecall(Settings):
         return tuple(sorted(self.train_lengths + self.test_lengths))
 
     @property
+    def space(self) -> Ring | Categories:
+        """What the items are."""
+        return vocabulary(self.items, self.values)[0]
+
+    @property
     def angles(self) -> np.ndarray:
-        """The stimulus values, in radians."""
-        return circular.ring(self.values)
+        """The stimulus values: radians, or the numbers of the categories."""
+        return vocabulary(self.items, self.values)[1]
 
     @property
     def widths(self) -> tuple[int, int]:
-        """The numbers of inputs and of outputs."""
-        return RING_UNITS + (3 if self.order == "cued" else 1), RING_UNITS
+        """The numbers of inputs and of outputs. After the items' units come the go cue and, if cued, the two orders."""
+        units = self.space.encode(self.angles[0]).size
+        return units + (3 if self.order == "cued" else 1), units
+
+    @property
+    def typical_steps(self) -> float:
+        return sum(map(self.most_steps, self.train_lengths)) / len(self.train_lengths)
+
+    @functools.cached_property
+    def outline(self) -> Outline:
+        conditions = [{"cue": order} for order in _ORDERS] if self.order == "cued" else [{}]
+        return Outline(self.space, [(condition, self.lengths) for condition in conditions], self.test_lengths)
+
+    def describe(self) -> str:
+        order = {"forward": "in order", "backward": "last to first", "cued": "in the order that a cue asks for"}
+        gaps = f", with gaps of {in_words(self.gap)}" * any(self.gap)
+        delay = f"After {in_words(self.delay)}" if any(self.delay) else "At once"
+        lengths = [", ".join(map(str, own)) for own in (self.train_lengths, self.test_lengths)]
+        return (
+            f"Serial recall: a sequence drawn from {self.values} {self.items}{' without repeats' * (not self.repeats)} "
+            f"is shown one item at a time{gaps}. {delay} a go cue comes, and the items are to be reported "
+            f"{order[self.order]}. Trained lengths: {lengths[0]}." + f" Tested only: {lengths[1]}." * bool(lengths[1])
+        )
+
+    def canonical(self) -> dict[str, Any]:
+        return {key: value for key, value in super().canonical().items() if key not in ("kind", "test_lengths")}
+
+    def check_training(self, loss: str, trials_per_epoch: int) -> None:
+        check_epoch(self.items, loss, self.most_steps(self.train_lengths[-1]) * trials_per_epoch, self.widths)
+
+    def can_show(self, task: Mapping[str, Any]) -> bool:
+        return task["kind"] == self.kind and (task["values"], task.get("items", "angles")) == (self.values, self.items)
+
+    def steady(self) -> Self:
+        """At the middle of each range of timing, so that a step means the same in every trial."""
+        return self.replace(delay=-(-sum(self.delay) // 2), gap=-(-sum(self.gap) // 2))
+
+    def training_trials(self, rng: np.random.Generator, trials: int, loss: str, held_out: HeldOut) -> Trials:
+        return self.sample(rng, trials, loss=loss, held_out=held_out)
+
+    def plans(
+        self,
+        rng: np.random.Generator,
+        trials: int,
+        lengths: Sequence[int],
+        condition: Condition,
+        sequences: np.ndarray | None = None,
+    ) -> Iterator[Plan]:
+        """Of any length. Inputs are made as they are needed, so a million trials take little memory."""
+        for length in lengths:
+            own = self.sequences(rng, trials, length=length) if sequences is None else sequences
+            yield self._plan(own, self.schedule(own, rng, condition.get("cue")))
+
+    def _plan(self, sequences: np.ndarray, events: Events) -> Plan:
+        assert events.report is not None
+        steps = events.report.max(axis=1)
+        time = int(steps.max())
+
+        def inputs(rows: slice) -> np.ndarray:
+            return self.inputs(sequences[rows], events[rows], time)
+
+        return Plan(self.angles[sequences], events, self._conditions(events), steps, inputs)
+
+    def _conditions(self, events: Events) -> dict[str, np.ndarray]:
+        return {"cue": np.take(_ORDERS, np.asarray(events.backward, int))} if self.order == "cued" else {}
 
     def most_steps(self, length: int) -> int:
         """The steps of the longest possible trial with `length` items."""
@@ -160,7 +203,7 @@ class SerialRecall(Settings):
 
     def schedule(self, sequences: np.ndarray, rng: np.random.Generator, cue: str | None = None) -> Events:
         """Random gaps, delays and orders for `sequences`. In a cued task, `cue` fixes the order."""
-        if cue is not None and (self.order != "cued" or cue not in ("forward", "backward")):
+        if cue is not None and (self.order != "cued" or cue not in _ORDERS):
             raise InputError(f'cue = {cue!r} is not allowed. A cued task takes "forward" or "backward".')
         shown = sequences >= 0
         lengths, position = shown.sum(axis=1), np.arange(shown.shape[1])
@@ -176,11 +219,12 @@ class SerialRecall(Settings):
         return Events(onset, go, report, backward, after_items + delay // 2 if cued else None, self.item_steps)
 
     def inputs(self, sequences: np.ndarray, events: Events, steps: int, out: np.ndarray | None = None) -> np.ndarray:
-        """The inputs (trial, steps, input): the ring units, the go cue and, in a cued task, the two orders."""
+        """The inputs (trial, steps, input): the items' units, the go cue and, in a cued task, the two orders."""
         # Each step is a row of one table: a value's code, then a blank, the go cue, "forward", "backward".
-        width, blank, every = self.widths[0], self.values, np.arange(len(sequences))
-        table = np.zeros((blank + 1 + width - GO, width), np.float32)
-        table[:blank, :GO], table[blank + 1 :, GO:] = circular.encode(self.angles), np.eye(width - GO)
+        assert events.go is not None
+        (width, units), blank, every = self.widths, self.values, np.arange(len(sequences))
+        table = np.zeros((blank + 1 + width - units, width), np.float32)
+        table[:blank, :units], table[blank + 1 :, units:] = self.space.encode(self.angles), np.eye(width - units)
         rows, shown = np.full((len(sequences), steps), blank), sequences >= 0
         for step in range(self.item_steps):
             rows[np.nonzero(shown)[0], events.onset[shown] - 1 + step] = sequences[shown]
@@ -190,38 +234,33 @@ class SerialRecall(Settings):
         return table.take(rows, axis=0, out=out, mode="clip")
 
     def present(self, sequences: np.ndarray, rng: np.random.Generator, *, loss: str = "mse") -> Trials:
-        """Trials that show `sequences`, with the loss weights of "mse" or "weighted-mse"."""
+        """Trials that show `sequences`, with the weights of a loss. Cross-entropy has none before the go cue."""
         events, shown = self.schedule(sequences, rng), sequences >= 0
-        assert events.report is not None
-        lengths = shown.sum(axis=1)
+        assert events.report is not None and events.go is not None
+        lengths, space, (width, units) = shown.sum(axis=1), self.space, self.widths
         steps = events.go + lengths - 1
         time = np.arange(steps.max())
-        inputs, targets, weights = _allocate(len(shown), len(time), (self.widths[0], RING_UNITS, RING_UNITS))
+        inputs, targets, weights = _allocate(len(shown), len(time), (width, units, units))
         self.inputs(sequences, events, len(time), out=inputs)
 
         due = np.full((len(shown), len(time)), self.values)  # the value to report; one past the last for none
         due[np.nonzero(shown)[0], events.report[shown] - 1] = sequences[shown]
         for out, table, otherwise in (
-            (targets, circular.encode(self.angles), 0),
-            (weights, response_weights(self.angles, loss), 1 / RING_UNITS),
+            (targets, space.encode(self.angles), 0),
+            (weights, space.weights(self.angles, loss), (loss != "cross-entropy") / units),
         ):
-            np.vstack([table, np.full(RING_UNITS, otherwise)], dtype=np.float32).take(due, 0, out, "clip")
+            np.vstack([table, np.full(units, otherwise)], dtype=np.float32).take(due, 0, out, "clip")
         # Each period's loss is a mean over its own steps.
         before = events.go[:, None] - 1
         share = np.where(time < before, 1 / before, (time < steps[:, None]) / lengths[:, None])
         weights *= share.astype(np.float32)[..., None]
-        return Trials(inputs, targets, weights, steps, np.where(shown, self.angles[sequences], np.nan), events)
+        stimuli, conditions = np.where(shown, self.angles[sequences], np.nan), self._conditions(events)
+        return Trials(inputs, targets, weights, steps, stimuli, events, space=space, conditions=conditions)
 
     def _draw(self, rng: np.random.Generator, count: int, length: int) -> np.ndarray:
         if self.repeats:
             return rng.integers(self.values, size=(count, length))
         return rng.random((count, self.values)).argsort(axis=1)[:, :length]
-
-
-def response_weights(angles: np.ndarray, loss: str) -> np.ndarray:
-    """The weight (..., unit) of each output's squared error while `angles` are to be reported (Eq. 4)."""
-    distances = circular.distance(angles[..., None], circular.ring(RING_UNITS))
-    return (distances**2 if loss == "weighted-mse" else np.ones_like(distances)) / RING_UNITS
 
 
 def _allocate(trials: int, steps: int, widths: tuple[int, ...]) -> list[np.ndarray]:

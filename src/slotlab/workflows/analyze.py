@@ -8,22 +8,24 @@ import numpy as np
 
 from slotlab.analysis.arguments import checked, expect
 from slotlab.analysis.behavior import behavior
-from slotlab.analysis.dissection import dissect, dissect_recordings
+from slotlab.analysis.catalog import catalog
+from slotlab.analysis.dissection import Parts, dissect
 from slotlab.analysis.findings import Findings
+from slotlab.analysis.seam import Analysis
 from slotlab.analysis.settings import AnalysisSettings
 from slotlab.analysis.tables import all_tables
-from slotlab.errors import InputError
-from slotlab.files import check_output_folder, mark_output_folder
+from slotlab.core.errors import InputError
+from slotlab.core.recording import Recording
+from slotlab.io.files import check_output_folder, mark_output_folder
+from slotlab.learners.recipe import Recipe, Stream, flatten
 from slotlab.models.files import load
 from slotlab.models.rnn import ASSUMED_TASK, RNN
 from slotlab.models.simulation import Simulation
-from slotlab.recording.recording import Recording
 from slotlab.report.page import write_report
 from slotlab.report.pages import data_page, networks_page
 from slotlab.study.spec import nest, parse_overrides
+from slotlab.tasks.function import FunctionTask
 from slotlab.tasks.kinds import task_from_table
-from slotlab.tasks.serial_recall import SerialRecall
-from slotlab.training.recipe import Recipe, Stream, flatten
 
 
 @checked
@@ -34,6 +36,7 @@ def analyze(
     name: str | None = None,
     beside: RNN | None = None,
     beside_name: str = "network",
+    analyses: Sequence[Analysis] = (),
     **settings: Any,
 ) -> Path:
     """Run every analysis that applies, write the report, its figures and its tables, and return the page.
@@ -44,34 +47,38 @@ def analyze(
         name: what the page and the tables call the source.
         beside: a network whose errors are drawn beside those of the recordings.
         beside_name: what they call that one.
+        analyses: your own, to run and show after slotlab's.
         **settings: the [analysis] keys of a study file, such as `sequences`.
     """
     folder, analysis = Path(folder), AnalysisSettings(**settings)
     check_output_folder(folder, "analyze")
+    every = catalog([*analysis.extra, *analyses])
     if isinstance(source, RNN):
         if beside:
             raise InputError("beside= goes with recordings. To compare networks, make them variants of a study.")
-        findings = [_of_network(name or "network", source, analysis)]
-        tables = all_tables(findings)
+        findings = [_of_network(name or "network", source, analysis, analyses)]
+        tables = all_tables(findings, every)
         page = networks_page(
             findings[0].name, findings, tables["networks.csv"], source.task, assumed=source.task is ASSUMED_TASK
         )
     else:
         recordings = [source] if isinstance(source, Recording) else list(source)
         expect(recordings, Sequence[Recording], "`source` of analyze()")
-        findings = [Findings(name or "recording", {}, dissect_recordings(recordings, analysis))]
+        findings = [Findings(name or "recording", {}, dissect(recordings, analysis, analyses=analyses))]
         if beside:
-            if "behavior" not in findings[0].parts:
+            if "behavior" not in findings[0].views()[0].parts:
                 raise InputError("A network is drawn beside responses, and these recordings have none. Leave it out.")
             result = behavior(Simulation(beside, own.length, analysis.sequences) for own in recordings)
-            findings.append(Findings(beside_name + " (network)" * (beside_name == name), {}, {"behavior": result}))
-        tables = all_tables(findings)
+            findings.append(
+                Findings(beside_name + " (network)" * (beside_name == name), {}, Parts({"behavior": result}))
+            )
+        tables = all_tables(findings, every)
         page = data_page(*findings, length=analysis.length, assumed=bool(beside and beside.task is ASSUMED_TASK))
     mark_output_folder(folder, "analyze")
     return write_report(page, tables, folder)
 
 
-def _of_network(name: str, net: RNN, analysis: AnalysisSettings) -> Findings:
+def _of_network(name: str, net: RNN, analysis: AnalysisSettings, analyses: Sequence[Analysis]) -> Findings:
     trained = net.history.settings if net.history else {}
     # The seed that a study uses, so that a network's own page shows the numbers of its row there.
     seed = Recipe.from_table(trained).stream(Stream.ANALYSIS) if trained else np.random.SeedSequence(0)
@@ -79,7 +86,7 @@ def _of_network(name: str, net: RNN, analysis: AnalysisSettings) -> Findings:
     keys = flatten(trained) | flatten({**actual, "analysis": analysis.as_table()})
     if net.history:
         keys["training.epochs"] = len(net.history.loss)
-    return Findings(name, keys, dissect(net, analysis, seed))
+    return Findings(name, keys, dissect(net, analysis, seed, analyses=analyses))
 
 
 def load_with_overrides(
@@ -102,7 +109,7 @@ def load_with_overrides(
         return None, table.get("analysis", {})
     net = load(source, **(dynamics | table.get("network", {})))
     # A function that only the file names stays inert, whatever else is set.
-    if (changes := table.get("task")) and ("kind" in changes or isinstance(net.task, SerialRecall)):
+    if (changes := table.get("task")) and ("kind" in changes or not isinstance(net.task, FunctionTask)):
         task = task_from_table({"kind": changes.get("kind", net.task.kind)})
         net = net.replace(task=task_from_table((net.task if task.kind == net.task.kind else task).as_table() | changes))
     return net, table.get("analysis", {})

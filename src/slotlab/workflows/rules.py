@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from slotlab.analysis.behavior import behavior
-from slotlab.files import check_output_folder, mark_output_folder
+from slotlab.io.files import check_output_folder, mark_output_folder
+from slotlab.papers.arakawa.bridges import gradient_learning, recall_from_memory
+from slotlab.papers.arakawa.experiment import play_runs, rules_table
+from slotlab.papers.arakawa.explain import stored_rule
+from slotlab.papers.arakawa.report import rules_page
 from slotlab.report.page import write_report
-from slotlab.report.rules import rules_page
-from slotlab.rules.bridges import gradient_learning, recall_from_memory
-from slotlab.rules.experiment import play_runs, rules_table
-from slotlab.rules.explain import stored_rule
 
 _NAMES = ("cue", "attribute 1", "attribute 2", "answer")
 _MEMORY_SIZES, _MOST_NETWORKS = (8, 100), 10

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.tables import all_tables
-from slotlab.errors import AllDivergedError, InputError
+from slotlab.core.errors import AllDivergedError, InputError
 from slotlab.report.page import write_report
 from slotlab.report.pages import networks_page
 from slotlab.study.cluster import ClusterWorkers
@@ -89,7 +89,7 @@ def _write(run: Run, watcher: Watcher) -> Path:
         findings, members = run.all_results(), run.study.members
         if not findings:
             raise InputError(f"No network in {run.path} is finished, so there is nothing to report. Use `slotlab run`.")
-        tables, title = all_tables(findings), f"Study: {run.path.resolve().name}"
+        tables, title = all_tables(findings, run.analyses()), f"Study: {run.path.resolve().name}"
         page = networks_page(
             title, findings, tables["networks.csv"], members[0].recipe.task, len(members) - len(findings)
         )

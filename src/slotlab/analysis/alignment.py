@@ -1,0 +1,56 @@
+"""Items' planes compared across conditions, and before each named event: what a cue does to the geometry."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from slotlab.analysis.geometry import planes, principal_angles
+from slotlab.analysis.seam import Analysis, Source
+from slotlab.analysis.verdict import which_code
+from slotlab.core.conditions import label
+from slotlab.core.errors import NotApplicable
+from slotlab.core.recording import Sample
+
+_TRIALS = 1000
+
+
+def alignment(source: Source, rng: np.random.Generator) -> xr.Dataset:
+    """For each `moment`, the `code`, `p` and whether it is `reported` (condition, position), and the two principal
+    angles in degrees between every two planes: `angle` (condition, position, other_condition, other, pc)."""
+    sources = [replace(source, condition=condition) for condition in source.conditions]
+    events = sources[0].activity(rng, 100).events
+    assert events is not None
+    named = [name for name in events.named if all(_holds(own.activity(rng, 100), name) for own in sources)]
+    if len(sources) == 1 and not named:
+        raise NotApplicable("there is one condition, and no event between the items and the probe")
+    labels = pd.Index([label(own.condition) or "all" for own in sources], name="condition")
+    moments = {}
+    for probe in (*sorted(named, key=lambda name: events.named[name].mean()), None):
+        samples = [own.activity(rng, _TRIALS, probe) for own in sources]
+        found = xr.concat(map(_one, samples), labels, join="outer", fill_value={"code": "", "reported": False})
+        basis = found.basis.fillna(0).to_numpy()
+        angles = principal_angles(basis[:, :, None, None], basis)
+        found["angle"] = ("condition", "position", "other_condition", "other", "pc"), angles
+        coords = {"other_condition": labels.to_numpy(), "other": found.position.to_numpy()}
+        moments[getattr(samples[0].events, "go_name", "")] = found.drop_vars("basis").assign_coords(coords)
+    index = pd.Index(list(moments), name="moment")
+    return xr.concat(moments.values(), index, join="outer", fill_value={"code": "", "reported": False})
+
+
+def _holds(sample: Sample, name: str) -> bool:
+    """Whether an event comes after the first item and before the probe, in every trial."""
+    events = sample.events
+    assert events is not None and events.go is not None
+    return bool(((events.onset[:, 0] < events.named[name]) & (events.named[name] < events.go)).all())
+
+
+def _one(sample: Sample) -> xr.Dataset:
+    assert sample.events is not None
+    report = np.zeros_like(sample.stimuli) if sample.events.report is None else sample.events.report
+    result = which_code(sample)[["code", "p"]].drop_attrs()
+    return result.assign(basis=planes(sample, splits=0).basis.variable, reported=("position", (report > 0).all(axis=0)))
+
+
+ALIGNMENT = Analysis("alignment", alignment, by_condition=False, title="Planes across conditions and events")

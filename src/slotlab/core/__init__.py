@@ -1,0 +1,1 @@
+"""What every part speaks: spaces, events, trials and recordings. Nothing here needs Numba."""

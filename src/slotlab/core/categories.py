@@ -1,0 +1,69 @@
+"""Items that are only the same or different, such as letters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slotlab.core.errors import InputError
+from slotlab.core.spaces import Scale, Space
+
+MAX_CATEGORIES = 360
+
+
+@dataclass(frozen=True, eq=False)
+class Categories(Space):
+    """Letters, digits or words, numbered from 0. Their code is one-hot, and an error is 1 for a wrong one.
+
+    Attributes:
+        count: how many there are.
+    """
+
+    count: int
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.count, int | np.integer) and 2 <= self.count <= MAX_CATEGORIES):
+            raise InputError(f"{self.count!r} categories are not allowed. There can be 2 to {MAX_CATEGORIES}.")
+
+    @property
+    def scale(self) -> Scale:
+        return Scale("categories", "", 1 - 1 / int(self.count), 0.05, 0.0)
+
+    def encode(self, items: np.ndarray) -> np.ndarray:
+        return (np.asarray(items)[..., None] == np.arange(self.count)).astype(float)
+
+    def _decode(self, outputs: np.ndarray) -> np.ndarray:
+        return self.read(outputs[..., : self.count])
+
+    def features(self, items: np.ndarray) -> np.ndarray:
+        return self.encode(items)
+
+    def read(self, features: np.ndarray) -> np.ndarray:
+        return features.argmax(axis=-1).astype(np.float32)
+
+    def distance(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.minimum(np.abs(np.subtract(a, b, dtype=float)), 1)
+
+    def values(self, items: np.ndarray) -> np.ndarray:
+        return np.unique(items).astype(float)
+
+    def summed_distances(self, responses: np.ndarray, stimuli: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        sizes = np.bincount(groups)
+        counts = np.bincount(groups * self.count + stimuli.astype(int), minlength=len(sizes) * self.count)
+        return (sizes[groups] - counts[groups * self.count + responses.astype(int)]).astype(float)
+
+    def check(self, items: np.ndarray, name: str) -> None:
+        if ((items < 0) | (items >= self.count) | (items % 1 > 0)).any():
+            raise InputError(f"{name} must be whole numbers from 0 to {self.count - 1}, or NaN for none.")
+
+    def weights(self, items: np.ndarray, loss: str) -> np.ndarray:
+        """The weight (..., unit) of each output's loss while `items` are to be reported."""
+        return np.full((*np.shape(items), self.count), 1.0 if loss == "cross-entropy" else 1 / self.count)
+
+
+def categories_of(*arrays: np.ndarray | None) -> Categories | None:
+    """The categories that these number, if all are whole and none is negative. Angles in radians never are."""
+    given = np.concatenate([np.ravel(array) for array in arrays if array is not None]).astype(float)
+    given = given[np.isfinite(given)]
+    if given.size and given.min() >= 0 and 1 <= given.max() < MAX_CATEGORIES and not (given % 1).any():
+        return Categories(int(given.max()) + 1)
+    return None

@@ -1,0 +1,25 @@
+"""What is kept of a network's training."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """How a network was trained.
+
+    Attributes:
+        settings: the seed and the [task], [network] and [training] tables.
+        loss: the mean training loss of each epoch so far.
+        held_out: for each trained length, the sequences (as indices of values) that training never showed.
+        monitored_epochs: the epochs after which a study measured the error on those sequences.
+        monitored_error: that error (epoch, trained length, position).
+    """
+
+    settings: dict[str, Any]
+    loss: np.ndarray
+    held_out: dict[int, np.ndarray]
+    monitored_epochs: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
+    monitored_error: np.ndarray = field(default_factory=lambda: np.zeros((0, 0, 0), np.float32))

@@ -1,0 +1,185 @@
+"""A Recording: stimuli, events, and whatever a network, a person or a brain did with them."""
+
+import functools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from slotlab.core.arrays import ACTIVITY, plain
+from slotlab.core.categories import categories_of
+from slotlab.core.conditions import Condition, belongs, checked_columns
+from slotlab.core.errors import InputError, expect
+from slotlab.core.events import Events, Probe
+from slotlab.core.padding import complete_steps
+from slotlab.core.ring import Ring
+from slotlab.core.spaces import Space
+
+CHUNK_VALUES = 2_000_000  # of activity, held at a time
+_UNSAID = Ring()
+_AXES = {
+    "stimuli": ("trial", "position"),
+    "responses": ("trial", "position"),
+    "activity": ACTIVITY,
+    "inputs": ("trial", "time", "input"),
+    "outputs": ("trial", "time", "output"),
+    "subjects": ("trial",),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Trials of one sequence length, in the order in which they were recorded.
+
+    A DataArray's axes are taken by their names, and what a masked array hides becomes NaN.
+
+    Attributes:
+        stimuli: (trial, position), the items.
+        events: when the items and the go cue came. Needed with `activity`.
+        responses: (trial, position), what was reported for each item; NaN for nothing.
+        activity: (trial, time, neuron). It may be memory-mapped: analyses read it a chunk at a time.
+            NaN may pad a trial from its go cue on.
+        inputs: (trial, time, input).
+        outputs: (trial, time, output).
+        subjects: (trial,), who did each trial.
+        space: what the items are. By default, categories if `stimuli` are integers, and else angles in radians.
+        conditions: (trial,) for each column by which a report analyses trials apart.
+        model: whether a model made it. Its silence is then a guess, and its like trials are no copies.
+    """
+
+    stimuli: np.ndarray
+    events: Events | None = None
+    responses: np.ndarray | None = None
+    activity: np.ndarray | None = None
+    inputs: np.ndarray | None = None
+    outputs: np.ndarray | None = None
+    subjects: np.ndarray | None = None
+    space: Space = field(default=_UNSAID, kw_only=True)
+    conditions: Mapping[str, np.ndarray] = field(default_factory=dict, kw_only=True)
+    model: bool = field(default=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if np.ma.is_masked(self.subjects):
+            raise InputError("subjects has masked values. Name the subject of every trial.")
+        vars(self).update({name: plain(getattr(self, name), name, axes) for name, axes in _AXES.items()})
+        shape = np.shape(self.stimuli)
+        if len(shape) != 2 or 0 in shape or not isinstance(self.stimuli, np.ndarray):
+            raise InputError(f"stimuli has shape {shape}; expected an array (trial, position).")
+        for name, axes in _AXES.items():
+            given, known = getattr(self, name), shape if name == "responses" else shape[:1]
+            if given is not None and (len(np.shape(given)) != len(axes) or np.shape(given)[: len(known)] != known):
+                raise InputError(
+                    f"{name} has shape {np.shape(given)}; expected ({', '.join(axes)}) for stimuli {shape}."
+                )
+        if not np.isfinite(self.stimuli).all():
+            raise InputError(
+                "stimuli holds NaN or masked values. A Recording has one sequence length: make one for each."
+            )
+        if self.space is _UNSAID or self.space is None:
+            numbered = self.stimuli.dtype.kind in "iu" and categories_of(self.stimuli, self.responses)
+            vars(self)["space"] = numbered or Ring()
+        expect("space", self.space, Space, "slotlab.Ring() or slotlab.Categories(count)")
+        expect("events", self.events, Events | None, "slotlab.Events(onset, go)")
+        for items in (self.stimuli, self.responses):
+            if items is not None:
+                self.space.check(np.asarray(items), "stimuli or responses")
+        vars(self)["conditions"] = checked_columns(self.conditions, shape[0])
+        if self.events is not None:
+            onset = self.events.onset
+            if onset.shape != shape:
+                raise InputError(f"The events' onset and go must have shapes {shape} and {shape[:1]}.")
+            go = onset[:, -1] + 1 if self.events.go is None else self.events.go
+            disordered = onset.min() < 1 or (np.diff(onset) < 0).any() or (go <= onset[:, -1]).any()
+            if disordered or 0 < self.activity_steps < go.max() - 1:
+                raise InputError("Onsets and then go must be rising whole steps, from 1 and within the activity.")
+
+    def __len__(self) -> int:
+        return len(self.stimuli)
+
+    def __getitem__(self, trials: np.ndarray | slice) -> "Recording":
+        given = {name: getattr(self, name) for name in (*_AXES, "events")}
+        own: Any = {name: value[trials] for name, value in given.items() if value is not None}
+        return replace(self, **own, conditions={name: column[trials] for name, column in self.conditions.items()})
+
+    def where(self, condition: Condition) -> "Recording | None":
+        """The trials of a condition, such as `{"cued": 1}`, if there are any."""
+        own = belongs(self.conditions, condition, len(self))
+        return self if own.all() else self[np.flatnonzero(own)] if own.any() else None
+
+    def at(self, probe: Probe = None) -> "Recording":
+        """The same trials, with memory read at `probe`: a step, or just before an event such as "cue".
+
+        By default that is the go cue. Without one it is the first report after the last item, or else the last
+        report, or else the end. Items that come later are left out.
+        """
+        if self.events is None or self.activity is None:
+            raise InputError("This analysis needs a Recording with activity and events.")
+        events = self.events.at(probe, self.activity_steps)
+        if events is self.events:
+            return self
+        shown = events.onset.shape[1]
+        responses = None if self.responses is None else self.responses[:, :shown]
+        return replace(self, stimuli=self.stimuli[:, :shown], events=events, responses=responses)
+
+    @property
+    def length(self) -> int:
+        """The number of items in a sequence."""
+        return self.stimuli.shape[1]
+
+    @property
+    def activity_steps(self) -> int:
+        """The number of time steps with activity."""
+        return 0 if self.activity is None else self.activity.shape[1]
+
+    @functools.cached_property
+    def steps_from_go(self) -> int:
+        """The number of steps, from the go cue on, for which every trial has activity and not padding."""
+        if self.events is None or self.events.go is None or self.activity is None:
+            return 0
+        complete = np.concatenate([steps for _, steps in self._checked_chunks()])
+        return int((complete - self.events.go).min()) + 1
+
+    def chunks(self) -> Iterator["Recording"]:
+        """The trials in order, a few at a time."""
+        return (chunk for chunk, _ in self._checked_chunks())
+
+    def _checked_chunks(self) -> Iterator[tuple["Recording", np.ndarray]]:
+        """Each chunk, and how many steps of activity its trials have."""
+        per_trial = self.length**2 + (0 if self.activity is None else math.prod(self.activity.shape[1:]))
+        size = max(1, CHUNK_VALUES // per_trial)
+        for start in range(0, len(self), size):
+            chunk = self[start : start + size]
+            if chunk.activity is None:
+                yield chunk, np.zeros(len(chunk), int)
+            else:
+                go = None if chunk.events is None else chunk.events.go
+                yield chunk, complete_steps(chunk.activity, go, lambda i, start=start: f"trial {start + i + 1}")  # type: ignore[misc]
+
+
+class Sample(Protocol):
+    """What analyses read: a Recording, or a Simulation too large to hold."""
+
+    @property
+    def stimuli(self) -> np.ndarray: ...
+    @property
+    def events(self) -> Events | None: ...
+    @property
+    def space(self) -> Space: ...
+    @property
+    def model(self) -> bool: ...
+    @property
+    def activity_steps(self) -> int: ...
+    def at(self, probe: Probe = None) -> "Sample": ...
+    def chunks(self) -> Iterator[Recording]: ...
+
+
+def at_reports(outputs: np.ndarray, events: Events) -> np.ndarray:
+    """The outputs (trial, position, unit) at each item's report; zeros for an item that is never asked for."""
+    if events.report is None:
+        raise InputError("These events do not say when items are reported, so outputs cannot be read.")
+    steps = events.report[..., None]
+    if steps.max(initial=0) > outputs.shape[1]:
+        raise InputError(f"An item is reported at step {steps.max()}, but the outputs end at step {outputs.shape[1]}.")
+    return np.where(steps > 0, np.take_along_axis(outputs, np.maximum(steps, 1) - 1, axis=1), 0)

@@ -1,0 +1,55 @@
+"""The base of every group of settings: immutable, checked, and with errors that a user can act on."""
+
+import reprlib
+from typing import Any, ClassVar, Literal, Self, get_origin
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from slotlab.core.errors import InputError, suggest
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    section: ClassVar[str]  # the table of a study file that holds these keys
+
+    def __init__(self, /, **keys: Any) -> None:
+        try:
+            super().__init__(**keys)
+        except ValidationError as error:
+            raise InputError(self._explain(error.errors()[0])) from None
+
+    @classmethod
+    def _explain(cls, problem: Any) -> str:
+        reason = problem["msg"].removeprefix("Value error, ")
+        if not problem["loc"]:
+            return reason
+        key = str(problem["loc"][0])
+        if problem["type"] == "extra_forbidden":
+            return f"Unknown key '{cls.section}.{key}'. {suggest(key, cls.model_fields)}"
+        if problem["type"] == "missing":
+            return f"{cls.section}.{key} is missing. Give it a value."
+        reason = reason.replace("Input should", "it must").replace("valid tuple", "list, such as [1, 2]")
+        return f"{cls.section}.{key} = {reprlib.repr(problem['input'])} is not allowed: {reason}."
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        """Take a choice in any letter case, and do not take true for 1."""
+        tidy = dict(keys)
+        for key in keys.keys() & cls.model_fields.keys():
+            kind = cls.model_fields[key].annotation
+            if isinstance(keys[key], bool | np.bool_) and kind is not bool:
+                raise ValueError(f"{cls.section}.{key} cannot be true or false. Give it a number or a name.")
+            if isinstance(keys[key], str) and get_origin(kind) is Literal:
+                tidy[key] = keys[key].lower()
+        return tidy
+
+    def replace(self, **keys: Any) -> Self:
+        """A checked copy with some keys changed."""
+        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | keys)
+
+    def as_table(self) -> dict[str, Any]:
+        """The keys as plain values, the way a study file holds them."""
+        return self.model_dump(mode="json", exclude_none=True)

@@ -1,0 +1,1 @@
+"""Files: users' tables and arrays, and slotlab's own formats."""

@@ -1,0 +1,1 @@
+"""Users' tables of trials, and their activity."""

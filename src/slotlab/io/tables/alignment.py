@@ -1,0 +1,108 @@
+"""Which trial of an activity array is which trial of the table, and in which bins its events lie."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from slotlab.core.errors import InputError
+from slotlab.core.padding import complete_steps
+from slotlab.core.recording import CHUNK_VALUES
+from slotlab.io.tables.activity import LazyActivity
+from slotlab.io.tables.cells import HEADERS, Cells
+from slotlab.io.tables.grouping import TableTrials
+from slotlab.io.tables.labels import disputed_order, folded
+
+_AXES_HINT = "If its axes are not trial,time,neuron, name them with --axes."
+
+
+class Alignment:
+    """Activity that has been matched to a table's trials, and checked.
+
+    Attributes:
+        activity: its trials, in the table's sorted order.
+        matched: the labels that they were matched by, if the array had any.
+        recorded: the table's trials, in the order in which they were recorded.
+        onset: for each row of the table.
+        go: for each trial.
+        complete: how many bins each trial has before any padding.
+    """
+
+    def __init__(self, trials: TableTrials, activity: LazyActivity, coords: dict[str, Any]) -> None:
+        if len(activity) != len(trials):
+            raise InputError(
+                f"it has {len(trials)} trials, but the activity has {len(activity)}: its shape is {activity.shape}. "
+                f"Give activity for exactly the table's trials. {_AXES_HINT}"
+            )
+        labels = _labels(trials, coords)
+        _refuse_open_order(trials, labels)
+        places = _places(trials, labels) if labels else np.arange(len(trials))
+        self.activity, self.matched = activity.subset(places), list(labels)
+        # Numbers tell when a trial was run. Names do not, but then the array's own order does.
+        self.recorded = places.argsort() if trials.labels["trial"].dtype.kind == "U" else np.arange(len(trials))
+        self.onset, self.go = _timing(trials, activity.shape[1])
+        size = max(1, CHUNK_VALUES // (activity.shape[1] * activity.shape[2]))
+        self.complete = np.concatenate([self._check(trials, start, size) for start in range(0, len(trials), size)])
+
+    def _check(self, trials: TableTrials, start: int, size: int) -> np.ndarray:
+        own = slice(start, start + size)
+        return complete_steps(self.activity[own], self.go[own], lambda i: trials.name(start + i))
+
+
+def _labels(trials: TableTrials, coords: dict[str, Any]) -> dict[str, np.ndarray]:
+    """The array's own `subject` and `trial` for each of its trials, as far as it has them."""
+    labels = {}
+    for name, known in trials.labels.items():
+        headers = (folded(trials.cells.headers[name]), *HEADERS[name], f"{name}s")
+        own = next((coords[header] for header in headers if header in coords), None)
+        if own is None or (own.dtype == object and isinstance(own[0], tuple)):  # a MultiIndex counts by its levels
+            continue
+        try:
+            own = Cells(pd.DataFrame({name: own, "position": 1}), [name], {}).labels(name)
+        except InputError:
+            raise InputError(f"the activity's coordinate {name!r} has gaps. Fill them in, or drop it.") from None
+        counts = name == "trial" and any(np.array_equal(own, np.arange(len(own)) + first) for first in (0, 1))
+        if not counts or np.array_equal(np.sort(known), own):  # a mere count says no more than the order does
+            labels[name] = own
+    return labels
+
+
+def _refuse_open_order(trials: TableTrials, labels: dict[str, np.ndarray]) -> None:
+    if "trial" not in labels:
+        trials.cells.whole_numbers("trial")  # names such as t2 and t10 could be sorted in more than one way
+    if trials.repeated and "subject" not in labels and (pair := disputed_order(trials.labels["subject"])):
+        raise InputError(
+            f"its trial numbers repeat between subjects, and programs differ on whether {pair[0]!r} or {pair[1]!r} "
+            "sorts first, so the order of the activity is open. Number the trials through, in the array's order."
+        )
+
+
+def _places(trials: TableTrials, labels: dict[str, np.ndarray]) -> np.ndarray:
+    """Where the array has each trial of the table. Trials that its labels do not tell apart keep their order."""
+
+    def keys(given: dict[str, np.ndarray]) -> pd.MultiIndex:
+        frame = pd.DataFrame({name: list(map(folded, given[name])) for name in labels})
+        return pd.MultiIndex.from_frame(frame.assign(occurrence=frame.groupby(list(labels)).cumcount()))
+
+    places = keys(labels).get_indexer(keys(trials.labels))
+    if (places < 0).any():
+        raise InputError(
+            f"it has {trials.name(places.argmin())}, which the activity's {' and '.join(labels)} coordinates lack. "
+            "Give both the same labels."
+        )
+    return places
+
+
+def _timing(trials: TableTrials, bins: int) -> tuple[np.ndarray, np.ndarray]:
+    cells, outside = trials.cells, f"That is outside the activity, whose bins run from 1 to {bins}. {_AXES_HINT}"
+    onset, given = cells.whole_numbers("onset"), cells.whole_numbers("go", blanks=True)
+    go = pd.Series(given).groupby(trials.of_row).transform("first").to_numpy()
+    cells.refuse(np.isnan(go), "go", "Give the bin of the go cue in at least one row of each trial.")
+    cells.refuse(np.abs(given - go) > 0, "go", "Another row of that trial has another go. Give one go a trial.")
+    cells.refuse((onset < 1) | (onset > bins), "onset", outside)
+    cells.refuse(given > bins + 1, "go", outside)
+    cells.refuse(onset >= go, "onset", "Items must come before the go cue.")
+    earlier = np.zeros(len(onset))
+    earlier[trials.order[1:]] = onset[trials.order[:-1]]
+    cells.refuse((trials.position > 1) & (onset <= earlier), "onset", "Each item must come after the one before it.")
+    return onset.astype(int), go[np.unique(trials.of_row, return_index=True)[1]].astype(int)

@@ -1,0 +1,113 @@
+"""Which trial each row of a table belongs to."""
+
+import difflib
+
+import numpy as np
+import pandas as pd
+
+from slotlab.core.errors import InputError
+from slotlab.core.events import MAX_LENGTH
+from slotlab.io.tables.cells import Cells
+from slotlab.io.tables.labels import folded, natural, ranks
+
+
+class TableTrials:
+    """A table's trials, numbered in their sorted order: by subject first, if trials' labels repeat between them.
+
+    Attributes:
+        labels: each trial's `trial`, and its `subject` if the table has one.
+        of_row: each row's trial.
+        order: the rows, by trial and then by position.
+    """
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells = cells
+        given = {name: cells.labels(name) for name in ("subject", "trial") if name in cells}
+        frame = pd.DataFrame({name: ranks(labels) for name, labels in given.items()})
+        self.repeated = len(frame.drop_duplicates()) > frame.trial.nunique()
+        self.of_row = frame.groupby(list(frame) if self.repeated else "trial").ngroup().to_numpy()
+        self.lengths = np.bincount(self.of_row)
+        self.position = cells.whole_numbers("position")
+        cells.refuse(self.position < 1, "position", "Positions count from 1.")
+        cells.refuse(self.position > MAX_LENGTH, "position", f"The limit is {MAX_LENGTH} items a trial.")
+        self.order = np.lexsort((self.position, self.of_row))
+        self._first = np.cumsum(self.lengths) - self.lengths  # in `order`
+        self.labels = {name: labels[self.order[self._first]] for name, labels in given.items()}
+        self.subjects = self.labels.get("subject")
+        self._check_spellings()
+        self._check_positions()
+        if "length" in cells:
+            self._check_lengths()
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def name(self, trial: int) -> str:
+        return " of ".join(f"{name} {labels[trial]}" for name, labels in reversed(self.labels.items()))
+
+    def rows(self, trials: np.ndarray) -> np.ndarray:
+        """(trial, position), for trials of one length."""
+        return self.order[self._first[trials, None] + np.arange(self.lengths[trials[0]])]
+
+    def _own_rows(self, trial: int) -> np.ndarray:
+        return self.rows(np.array([trial]))[0]
+
+    def _spelling(self, trial: int) -> str:
+        row = self.cells.text.index[self._own_rows(trial)[0]]
+        return f"{self.cells.text.subject[row]!r} (row {row})"
+
+    def _check_spellings(self) -> None:
+        if self.subjects is None or self.subjects.dtype.kind != "U":
+            return
+        seen: dict[object, int] = {}
+        for name, trial in zip(*np.unique(self.subjects, return_index=True)):
+            if (other := seen.setdefault(natural(name), trial)) != trial:
+                raise InputError(
+                    f"it has the subjects {self._spelling(other)} and {self._spelling(trial)}. "
+                    "Spell them alike if they are one subject, and else rename one."
+                )
+
+    def _check_positions(self) -> None:
+        found = self.position[self.order]
+        due = np.arange(len(self.order)) - np.repeat(self._first, self.lengths) + 1
+        if (wrong := np.flatnonzero(found != due)).size:
+            i = wrong[0]
+            trial, rows = self.of_row[self.order[i]], self.cells.text.index[self.order[[i - 1, i]]]
+            if found[i] > due[i]:
+                raise InputError(
+                    f"{self.name(trial)} has no position {due[i]}. "
+                    f"{self._other_spelling(trial) or 'Add'} its row, with an empty response if need be."
+                )
+            raise InputError(
+                f"{self.name(trial)} has position {found[i]:g} twice, in rows {rows[0]} and {rows[1]}. "
+                "Remove one, or tell the trials apart by their number or a subject column."
+            )
+
+    def _check_lengths(self) -> None:
+        wrong = (self.cells.parsed("length") != self.lengths[self.of_row]) & ~self.cells.blank("length")
+        trial = self.of_row[wrong.argmax()]
+        if wrong.any():
+            self.cells.refuse(
+                wrong,
+                "length",
+                f"But {self.name(trial)} ends at position {self.lengths[trial]}. "
+                f"{self._other_spelling(trial) or 'Add'} a row for each item, with an empty response if need be. "
+                "If the column means something else, leave it out with --column length=",
+            )
+
+    def _other_spelling(self, trial: int) -> str | None:
+        """The start of a remedy, if another subject has the rest of this trial."""
+        if self.subjects is None:
+            return None
+        own = self.position[self._own_rows(trial)]
+        others = {
+            folded(self.subjects[other]): other
+            for other in np.flatnonzero(self.labels["trial"] == self.labels["trial"][trial]).tolist()
+            if not np.isin(self.position[self._own_rows(other)], own).any()
+        }
+        for nearest in difflib.get_close_matches(folded(self.subjects[trial]), others, n=1, cutoff=0):
+            return (
+                f"If {self._spelling(trial)} and {self._spelling(others[nearest])} are one subject, "
+                "spell them alike. Otherwise add"
+            )
+        return None

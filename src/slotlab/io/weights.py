@@ -1,0 +1,48 @@
+"""The format of a network's file, which checkpoints extend: what goes into which tensor and which metadata."""
+
+import json
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from slotlab.core.history import History
+from slotlab.io.containers import Metadata, Tensors, check_version
+
+FORMAT_VERSION = 1
+_CURVES = ("loss", "monitored_epochs", "monitored_error")
+_VERSIONS = json.dumps({package: version(package) for package in ("slotlab", "numpy", "numba")})
+
+Table = dict[str, Any]
+
+
+def encode(weights: Tensors, dynamics: Table, task: Table, history: History | None) -> tuple[Tensors, Metadata]:
+    tensors = dict(weights)
+    metadata = {
+        "format": "slotlab",
+        "format_version": str(FORMAT_VERSION),
+        "versions": _VERSIONS,
+        "dynamics": json.dumps(dynamics),
+        "task": json.dumps(task),
+    }
+    if history:
+        metadata |= {"settings": json.dumps(history.settings), "seed": str(history.settings["seed"])}
+        tensors |= {f"history.{name}": getattr(history, name) for name in _CURVES}
+        tensors |= {f"held_out.{length}": sequences for length, sequences in history.held_out.items()}
+    return {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}, metadata
+
+
+def decode(tensors: Tensors, metadata: Metadata) -> tuple[Table, Table | None, History | None]:
+    """The dynamics, the task and the history. A file that slotlab did not write has none of them."""
+    if metadata.get("format") != "slotlab":
+        return {}, None, None
+    check_version(metadata["format_version"], FORMAT_VERSION)
+    history = None
+    if "settings" in metadata:
+        lengths = sorted(int(name.split(".")[1]) for name in tensors if name.startswith("held_out."))
+        history = History(
+            settings=json.loads(metadata["settings"]),
+            held_out={length: tensors[f"held_out.{length}"] for length in lengths},
+            **{name: tensors[f"history.{name}"] for name in _CURVES},
+        )
+    return json.loads(metadata["dynamics"]), json.loads(metadata["task"]), history

@@ -1,0 +1,86 @@
+"""A network and Adam's state inside the kernel, behind checked calls."""
+
+import math
+
+import numpy as np
+
+from slotlab.core.trials import Trials
+from slotlab.learners.kernel import layout
+from slotlab.learners.kernel.epoch import Protocol, run_trials
+from slotlab.learners.settings import TrainingSettings
+from slotlab.models.rnn import RNN
+
+Tensors = dict[str, np.ndarray]
+_WORK_PER_CALL = 2e9  # weights times steps; between calls, Python can answer Ctrl-C
+
+
+class CompiledLearner:
+    def __init__(self, start: RNN, settings: TrainingSettings) -> None:
+        self._start = start
+        self._protocol = Protocol(
+            settings.learning_rate,
+            settings.batch,
+            settings.clip or math.inf,
+            {"cross-entropy": True, "mse": False, "weighted-mse": False}[settings.loss],
+        )
+        self._net = layout.new_network(
+            start.hidden,
+            *start.widths,
+            relu={"relu": True, "tanh": False}[start.activation],
+            squash={"scaled-tanh": True, "identity": False}[start.output],
+            alpha=start.alpha,
+            sigma=start.dynamics.sigma,
+        )
+        layout.pack(self._net, "w", start.weights)
+        self._trace = layout.new_trace(self._net, 0)
+        self.steps_taken = 0
+
+    def weights(self) -> Tensors:
+        """Copies, and read-only, because a change to them would not reach the kernel."""
+        weights = layout.unpack(self._net, "w")
+        for tensor in weights.values():
+            tensor.flags.writeable = False
+        return weights
+
+    def set_weights(self, weights: Tensors) -> None:
+        layout.pack(self._net, "w", weights)
+
+    def is_finite(self) -> bool:
+        return all(np.isfinite(layer.w).all() and np.isfinite(layer.v).all() for layer in self._net[:4])
+
+    def moments(self) -> Tensors:
+        """Adam's moments, without their factors (1 - beta), named like "m.w_rec"."""
+        return {f"{kind}.{name}": value for kind in "mv" for name, value in layout.unpack(self._net, kind).items()}
+
+    def restore(self, moments: Tensors, steps_taken: int) -> None:
+        for kind in "mv":
+            layout.pack(self._net, kind, {name: moments[f"{kind}.{name}"] for name in self._start.weights})
+        self.steps_taken = steps_taken
+
+    def learn(self, trials: Trials, key: np.ndarray) -> float:
+        """Take an Adam step for each batch of `trials`, and return their mean loss."""
+        batch = self._protocol.batch
+        work = batch * trials.inputs.shape[1] * sum(tensor.size for tensor in self._start.weights.values())
+        per_call = batch * math.ceil(_WORK_PER_CALL / work)
+        loss = 0.0
+        for start in range(0, len(trials), per_call):
+            stop = min(start + per_call, len(trials))
+            loss += self._run(self._protocol, trials, key, start, stop)
+            self.steps_taken += math.ceil((stop - start) / batch)
+        return loss / len(trials)
+
+    def gradients(self, trials: Trials, key: np.ndarray) -> tuple[float, np.ndarray, Tensors]:
+        """The summed loss, the last trial's outputs and the summed gradients, with no step taken."""
+        loss = self._run(self._protocol._replace(batch=0), trials, key, 0, len(trials))
+        gradients = layout.unpack(self._net, "gradient")
+        for layer in self._net[:4]:
+            layer.gradient[:] = 0
+        return loss, self._trace.y[1 : trials.steps[-1] + 1, : self._net.outputs].copy(), gradients
+
+    def _run(self, protocol: Protocol, trials: Trials, key: np.ndarray, start: int, stop: int) -> float:
+        # The kernel checks no bounds. Trials has checked its arrays against each other.
+        self._start.check_widths(trials.inputs.shape[2], trials.targets.shape[2])
+        if len(self._trace.h) < trials.inputs.shape[1] + 2:
+            self._trace = layout.new_trace(self._net, trials.inputs.shape[1])
+        arrays = (trials.inputs, trials.targets, trials.weights, trials.steps)
+        return run_trials(self._net, self._trace, protocol, self.steps_taken, key, *arrays, start, stop)

@@ -1,0 +1,156 @@
+"""One trial, forward and backward.
+
+At batch size 1 the time goes into fetching W_rec, not into multiplying by it, so each fetch serves two
+steps. A step finishes its blocks of neurons one by one. The weights from the finished blocks to the next
+one are then needed for this step, and can be used at once for the following step too. That covers one
+triangle of the matrix. The following step takes the blocks in the opposite order, and so fetches only
+the other triangle. Neurons that are silent at both steps are skipped, which is exact.
+"""
+
+import numpy as np
+
+from slotlab.learners.kernel.layout import Network, Trace
+from slotlab.simd import noise
+from slotlab.simd.block import Block, from_signed, full, if_less, lane_numbers, nonzero, take_lowest
+from slotlab.simd.functions import tanh
+from slotlab.simd.memory import add_sums, at, load, load_across, load_repeated, store
+from slotlab.simd.target import BLOCK, VECTORS, compiled, inlined
+
+
+@compiled
+def _accumulate(out: np.ndarray, w: np.ndarray, x: np.ndarray, sources: int, steps: int) -> None:
+    """out[t] += W x[t], two steps at a time."""
+    for k in range(len(w)):
+        for t in range(1, steps + 1, 2):
+            first, second = load(out, t, k), load(out, t + 1, k)
+            for j in range(sources):
+                weights = load(w, k, j)
+                first += weights * at(x, t, j)
+                second += weights * at(x, t + 1, j)
+            store(out, t, k, first)
+            store(out, t + 1, k, second)
+
+
+@inlined
+def _project(
+    out: np.ndarray,
+    w: np.ndarray,
+    x: np.ndarray,
+    t: int,
+    lag: int,
+    sources: np.ndarray,
+    count: int,
+    first: int,
+    last: int,
+    extra: int,
+) -> None:
+    """out[s - lag, j] += (W^T x[s])[j] for s = t and t + 1, and each listed source j.
+
+    Only the blocks first..last - 1 of x count and, for t + 1, the block `extra` unless that is -1.
+    """
+    for start in range(0, count, VECTORS):
+        this, following = full(0.0), full(0.0)
+        if extra >= 0:
+            for i in range(VECTORS):
+                following += load_across(w, extra, sources, start, i) * load_repeated(x, t + 1, extra, i)
+        for k in range(first, last):
+            for i in range(VECTORS):
+                weights = load_across(w, k, sources, start, i)
+                this += weights * load_repeated(x, t, k, i)
+                following += weights * load_repeated(x, t + 1, k, i)
+        if first < last:
+            add_sums(out, t - lag, sources, start, this)
+        add_sums(out, t + 1 - lag, sources, start, following)
+
+
+@inlined
+def _activate(net: Network, drive: Block, k: int) -> tuple[Block, Block]:
+    """f(drive) and its derivative. The padding gets zeros even from NaN, or it would be listed as neurons."""
+    if net.relu:
+        rate, slope = if_less(drive, 0.0, 0.0, drive), if_less(0.0, drive, 1.0, 0.0)
+    else:
+        rate = tanh(drive)
+        slope = 1 - rate * rate
+    neuron = from_signed(lane_numbers()) + k * BLOCK
+    return if_less(neuron, net.neurons, rate, 0.0), if_less(neuron, net.neurons, slope, 0.0)
+
+
+@compiled
+def forward(net: Network, trace: Trace, steps: int, key: np.ndarray, trial: int) -> None:
+    """h[t] = (1 - alpha) h[t-1] + alpha f(W_rec h[t-1] + W_in u[t] + b + noise); y[t] = g(W_out h[t] + b)."""
+    w, drive, h, y, awake = net.recurrent.w, trace.drive, trace.h, trace.y, trace.awake
+    blocks = len(w)
+    noise.fill(drive, 1, steps, key, trial, net.sigma)
+    _accumulate(drive, net.incoming.w, trace.u, net.inputs + 1, steps)
+
+    for t in range(1, steps + 1):
+        count = 0
+        for done in range(blocks):
+            k = done if t % 2 else blocks - 1 - done
+            now, later = load(drive, t, k), load(drive, t + 1, k)
+            for i in range(count):
+                j = awake[i]
+                weights = load(w, k, j)
+                now += weights * at(h, t - 1, j)
+                later += weights * at(h, t, j)
+
+            rate, slope = _activate(net, now, k)
+            store(h, t, k, (1 - net.alpha) * load(h, t - 1, k) + net.alpha * rate)
+            store(trace.slope, t, k, net.alpha * slope)
+
+            mask = nonzero(load(h, t - 1, k)) | nonzero(load(h, t, k))
+            while mask:
+                lane, mask = take_lowest(mask)
+                j = k * BLOCK + lane
+                later += load(w, k, j) * at(h, t, j)
+                awake[np.uintp(count)] = j
+                count += 1
+            store(drive, t + 1, k, later)
+
+    bias = net.readout_bias.w
+    for t in range(1, steps + 1, 2):
+        for k in range(len(bias)):
+            store(y, t, k, load(bias, k, 0))
+            store(y, t + 1, k, load(bias, k, 0))
+        _project(y, net.readout.w, h, t, 0, trace.every_output, net.outputs, 0, blocks, -1)
+    if net.squash:
+        for t in range(1, steps + 1):
+            for k in range(len(bias)):
+                store(y, t, k, tanh(load(y, t, k)) * 0.5 + 0.5)
+
+
+@inlined
+def _matters(trace: Trace, t: int, k: int) -> int:
+    """A mask of the neurons whose credit at step t reaches a weight."""
+    return nonzero(load(trace.h, t, k)) | nonzero(load(trace.slope, t, k))
+
+
+@compiled
+def backward(net: Network, trace: Trace, steps: int) -> None:
+    """credit[t] = W_out^T error[t] + W_rec^T delta[t+1] + (1 - alpha) credit[t+1]; delta = slope * credit."""
+    w, credit, delta, awake = net.recurrent.w, trace.credit, trace.delta, trace.awake
+    blocks = len(w)
+    for k in range(blocks):
+        for t in range(steps + 1):
+            store(credit, t, k, full(0.0))
+    _accumulate(credit, net.readout.w, trace.error, net.outputs, steps)
+    for k in range(blocks):
+        store(credit, steps + 1, k, full(0.0))
+        store(delta, steps + 1, k, full(0.0))
+
+    for t in range(steps, 0, -1):
+        for done in range(blocks):
+            k = blocks - 1 - done if t % 2 else done
+            first, last = (k + 1, blocks) if t % 2 else (0, k)
+            mask, count = _matters(trace, t, k) | _matters(trace, t - 1, k), 0
+            while mask:
+                lane, mask = take_lowest(mask)
+                awake[np.uintp(count)] = k * BLOCK + lane
+                count += 1
+            for i in range(VECTORS - 1):
+                awake[np.uintp(count + i)] = net.neurons  # the spare source, whose weights are zero
+
+            _project(credit, w, delta, t, 1, awake, count, first, last, k)
+            total = load(credit, t, k) + (1 - net.alpha) * load(credit, t + 1, k)
+            store(credit, t, k, total)
+            store(delta, t, k, load(trace.slope, t, k) * total)

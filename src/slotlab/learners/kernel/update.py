@@ -1,0 +1,108 @@
+"""Gradients and Adam.
+
+The moments are kept without their factors (1 - beta): m = sum of beta1^age g, v = sum of beta2^age g^2.
+Those factors and both bias corrections then fold into a rate and an epsilon that are set once per step.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from slotlab.learners.kernel.layout import Layer, Network, Trace
+from slotlab.simd.block import Block, full
+from slotlab.simd.functions import twice_sqrt
+from slotlab.simd.memory import at, load, store
+from slotlab.simd.target import BLOCK, compiled, inlined
+
+BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
+_TINY = 1e-34  # keeps v above 0; its root is too small to change EPSILON in float32
+
+
+class Step(NamedTuple):
+    rate: float
+    epsilon: float
+
+
+@inlined
+def adam_step(learning_rate: float, number: int) -> Step:
+    """The constants of step `number`, counted from 1."""
+    scale = math.sqrt((1 - BETA2) / (1 - BETA2 ** float(number)))
+    return Step(learning_rate * (1 - BETA1) / (1 - BETA1 ** float(number)) / scale, EPSILON / scale)
+
+
+@inlined
+def _adam(layer: Layer, k: int, j: int, gradient: Block, step: Step) -> None:
+    m = BETA1 * load(layer.m, k, j) + gradient
+    v = BETA2 * load(layer.v, k, j) + (gradient * gradient + _TINY)
+    store(layer.m, k, j, m)
+    store(layer.v, k, j, v)
+    store(layer.w, k, j, load(layer.w, k, j) - (2 * step.rate) * (m / (twice_sqrt(v) + 2 * step.epsilon)))
+
+
+@compiled
+def _learn_layer(
+    layer: Layer,
+    x: np.ndarray,
+    lag: int,
+    sources: int,
+    delta: np.ndarray,
+    trace: Trace,
+    steps: int,
+    step: Step,
+    defer: bool,
+) -> None:
+    """The gradient of source j's weights is the sum over t of x[t - lag, j] delta[t]."""
+    when, how_often = trace.when, trace.how_often
+    pairs = (sources + 1) // 2
+    for pair in range(pairs):
+        count = 0
+        for t in range(1, steps + 1):
+            when[pair, np.uintp(count)] = t
+            count += (at(x, t - lag, 2 * pair) != 0) | (at(x, t - lag, 2 * pair + 1) != 0)
+        how_often[pair] = count
+
+    for k in range(len(layer.w)):
+        for pair in range(pairs):
+            j = 2 * pair
+            first, second = full(0.0), full(0.0)
+            for i in range(how_often[pair]):
+                t = when[pair, i]
+                signal = load(delta, t, k)
+                first += signal * at(x, t - lag, j)
+                second += signal * at(x, t - lag, j + 1)
+            if defer:
+                store(layer.gradient, k, j, load(layer.gradient, k, j) + first)
+                store(layer.gradient, k, j + 1, load(layer.gradient, k, j + 1) + second)
+            else:
+                _adam(layer, k, j, first, step)
+                _adam(layer, k, j + 1, second, step)
+
+
+@compiled
+def learn(net: Network, trace: Trace, steps: int, step: Step, defer: bool) -> None:
+    """Send a trial's gradients from the registers straight into Adam or, with `defer`, add them to the sums."""
+    zero, one = np.intp(0), np.intp(1)  # as literals they would each compile a copy
+    _learn_layer(net.recurrent, trace.h, one, net.neurons, trace.delta, trace, steps, step, defer)
+    _learn_layer(net.incoming, trace.u, zero, net.inputs + 1, trace.delta, trace, steps, step, defer)
+    _learn_layer(net.readout, trace.error, zero, net.outputs, trace.h, trace, steps, step, defer)
+    _learn_layer(net.readout_bias, trace.ones, zero, one, trace.error, trace, steps, step, defer)
+
+
+@compiled
+def apply_deferred(net: Network, trials: int, clip: float, step: Step) -> None:
+    """Give Adam the mean gradient of a batch, scaled down to the norm `clip` if it is longer."""
+    layers = (net.recurrent, net.incoming, net.readout, net.readout_bias)
+    scale = 1 / trials
+    if math.isfinite(clip):
+        squares = 0.0
+        for layer in layers:
+            for k in range(len(layer.w)):
+                for i in range(layer.w.shape[1]):
+                    squares += float(at(layer.gradient, k, i)) ** 2
+        scale *= min(1.0, clip / (scale * math.sqrt(squares) + 1e-6))
+    for layer in layers:
+        for k in range(len(layer.w)):
+            for j in range(layer.w.shape[1] // BLOCK):
+                _adam(layer, k, j, scale * load(layer.gradient, k, j), step)
+                store(layer.gradient, k, j, full(0.0))

@@ -1,0 +1,158 @@
+"""The training loop."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from slotlab.core.errors import InputError, expect, suggest
+from slotlab.core.history import History
+from slotlab.core.trials import Trials
+from slotlab.learners.compiled import CompiledLearner, Tensors
+from slotlab.learners.recipe import Recipe, Stream
+from slotlab.learners.settings import TrainingSettings
+from slotlab.models.initialize import initial_weights
+from slotlab.models.rnn import RNN, TENSORS
+from slotlab.models.settings import NetworkSettings
+from slotlab.simd.noise import noise_key
+from slotlab.tasks.kinds import TaskLike, as_task
+from slotlab.tasks.task import check_widths
+
+
+class DivergedError(ArithmeticError):
+    """The loss or the weights stopped being finite numbers."""
+
+
+class Trainer:
+    """A network in training. Each epoch's trials and noise depend on the recipe and the epoch's number alone.
+
+    Attributes:
+        losses: the mean training loss of each epoch so far.
+    """
+
+    def __init__(self, recipe: Recipe, start: RNN | None = None) -> None:
+        expect("recipe", recipe, Recipe, "a Recipe, such as a study member's. To train on a task, use slotlab.train")
+        _check_start(start)
+        self.recipe = recipe
+        self.losses: list[float] = []
+        task, network = recipe.task, recipe.network
+        if start is None:
+            weights = initial_weights(network, *task.widths, self._rng(Stream.WEIGHTS))
+        else:
+            start.check_widths(*task.widths)
+            weights = start.weights
+        self._start = RNN(**(weights | network.model_dump(exclude={"hidden", "init"})), task=task)
+        self.held_out = self._hold_out(start)
+        self.learner = CompiledLearner(self._start, recipe.training)
+        self._lent: list[tuple[RNN, Tensors]] | None = None  # the copies that a running on_epoch has, and had
+
+    @property
+    def epoch(self) -> int:
+        """The number of finished epochs."""
+        return len(self.losses)
+
+    def network(self) -> RNN:
+        """A copy of the network as it is now. To change the one in training, use `set_weights`."""
+        history = History(self.recipe.as_table(), np.array(self.losses, np.float32), self.held_out)
+        weights = self.learner.weights()
+        net = self._start.replace(**weights, history=history)
+        if self._lent is not None:
+            self._lent.append((net, weights))
+        return net
+
+    def set_weights(self, **weights: Any) -> None:
+        """Train on from other weights, as in `trainer.set_weights(w_rec=pruned)`. Adam's state stays."""
+        for name in weights.keys() - TENSORS:
+            raise InputError(f"set_weights() has no tensor {name!r}. {suggest(name, TENSORS)}")
+        for name, tensor in weights.items():
+            if np.shape(tensor) != (expected := self._start.weights[name].shape):
+                raise InputError(f"{name} has shape {np.shape(tensor)}; expected {expected}.")
+        self.learner.set_weights(self._start.replace(**(self.learner.weights() | weights)).weights)
+
+    def run(self, on_epoch: Callable[["Trainer"], bool | None] | None = None) -> None:
+        """Train up to the recipe's epochs, or until `on_epoch` returns True."""
+        if not (on_epoch is None or callable(on_epoch)):
+            raise InputError(f"on_epoch = {on_epoch!r} is not a function. Give one that takes the Trainer.")
+        while self.epoch < self.recipe.training.epochs:
+            loss = self.learner.learn(self._trials(), noise_key(self.recipe.stream(Stream.NOISE, self.epoch)))
+            if not (loss <= float(np.finfo(np.float32).max) and self.learner.is_finite()):
+                raise DivergedError(f"Training diverged in epoch {self.epoch + 1}. Lower learning_rate, or set clip.")
+            self.losses.append(loss)
+            if on_epoch and self._call(on_epoch):
+                return
+
+    def _call(self, on_epoch: Callable[["Trainer"], Any]) -> bool:
+        """Whether `on_epoch` asks to stop. A change that it made to a copy's weights would be lost, so that raises."""
+        self._lent = []
+        try:
+            answer, lent = on_epoch(self), self._lent
+        finally:
+            self._lent = None
+        for net, given in lent:
+            for name, tensor in net.weights.items():
+                if not any(np.array_equal(tensor, weights[name]) for weights in (given, self.learner.weights())):
+                    raise InputError(
+                        f"on_epoch changed {name} of trainer.network(), which is a copy. To train on from the change, "
+                        f"call trainer.set_weights({name}=net.{name}); to keep it apart, change net.replace()."
+                    )
+        # A comparison of NumPy's or xarray's numbers gives their own True.
+        return answer is True or (getattr(answer, "dtype", None) == np.bool_ and np.size(answer) == 1 and bool(answer))
+
+    def _rng(self, purpose: Stream) -> np.random.Generator:
+        return np.random.default_rng(self.recipe.stream(purpose, self.epoch))
+
+    def _hold_out(self, start: RNN | None) -> dict[int, np.ndarray]:
+        held_out = self.recipe.task.hold_out(self._rng(Stream.HELD_OUT))
+        # A network that trains on has seen all but its own held-out sequences, so those stay held out.
+        if start and start.history and self.recipe.task.can_show(start.task.as_table()):
+            held_out = {length: start.history.held_out.get(length, new) for length, new in held_out.items()}
+        return held_out
+
+    def _trials(self) -> Trials:
+        task, training, rng = self.recipe.task, self.recipe.training, self._rng(Stream.TRIALS)
+        trials = task.training_trials(rng, training.trials_per_epoch, training.loss, self.held_out)
+        check_widths(task, trials, *self._start.widths)
+        return trials
+
+
+def _check_start(start: object) -> None:
+    expect("start", start, RNN | None, "a slotlab.RNN: slotlab.load reads one, and slotlab.from_torch converts one")
+
+
+def train(
+    task: TaskLike,
+    *,
+    seed: int = 0,
+    start: RNN | None = None,
+    on_epoch: Callable[[Trainer], bool | None] | None = None,
+    **settings: Any,
+) -> RNN:
+    """Train a network with Adam on the compiled kernel.
+
+    Args:
+        task: a `Task` such as `SerialRecall()`, or a function from a random generator to `Trials`.
+        seed: with the settings, decides the initial weights, the trials and the noise.
+        start: a network to train on from, with a fresh Adam. Its settings are the defaults, `epochs` aside.
+        on_epoch: called with the `Trainer` after each epoch. Returning True stops the training, and
+            `trainer.set_weights` changes the network.
+        **settings: the [network] and [training] keys of a study file, such as `hidden` and `epochs`.
+
+    Raises:
+        DivergedError: if the loss or the weights stop being finite.
+    """
+    if isinstance(task, RNN):
+        raise InputError("train() takes a task, not an RNN. To train this one further: train(net.task, start=net).")
+    _check_start(start)
+    known = [*NetworkSettings.model_fields, *TrainingSettings.model_fields]
+    for key in settings.keys() - known:
+        raise InputError(f"train() has no setting {key!r}. {suggest(key, known)}")
+    if start is not None:
+        if settings.get("hidden", start.hidden) != start.hidden:
+            raise InputError(f"hidden = {settings['hidden']}, but start has {start.hidden} neurons. Leave it out.")
+        earlier = dict(start.history.settings["training"]) if start.history else {}
+        earlier.pop("epochs", None)
+        settings = {**earlier, **start.dynamics.as_table(), "hidden": start.hidden, **settings}
+    network = NetworkSettings(**{key: settings.pop(key) for key in NetworkSettings.model_fields if key in settings})
+    trainer = Trainer(Recipe(as_task(task), network, TrainingSettings(**settings), seed), start)
+    trainer.run(on_epoch)
+    return trainer.network()

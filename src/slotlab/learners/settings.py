@@ -1,0 +1,20 @@
+"""The [training] settings."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from slotlab.core.settings import Settings
+
+
+class TrainingSettings(Settings):
+    """How a network is trained. The defaults are those of the paper's Network 1."""
+
+    section = "training"
+
+    loss: Literal["weighted-mse", "mse", "cross-entropy"] = "weighted-mse"
+    learning_rate: float = Field(default=1e-4, gt=0)
+    epochs: int = Field(default=2000, ge=0, le=1_000_000)
+    trials_per_epoch: int = Field(default=1000, ge=1, le=100_000)
+    batch: int = Field(default=1, ge=1, le=100_000)
+    clip: float = Field(default=0.0, ge=0)  # the largest norm of a step's gradient; 0 for no limit

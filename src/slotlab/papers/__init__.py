@@ -1,0 +1,1 @@
+"""What belongs to the two papers. Nothing general imports it."""

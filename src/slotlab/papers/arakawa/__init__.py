@@ -1,0 +1,1 @@
+"""Arakawa: the one-shot memory, the agents that discover rules with it, and their claims."""

@@ -1,0 +1,113 @@
+"""An agent that discovers a rule by remembering episodes (Arakawa, section 3)."""
+
+import random
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slotlab.core.errors import InputError, suggest
+from slotlab.papers.arakawa.memory import NONE, SequenceMemory
+from slotlab.papers.arakawa.strategies import STRATEGIES, Strategy
+from slotlab.tasks.match_to_sample import check_episode, check_layout
+
+
+class StoredStep(NamedTuple):
+    shown: list[int]  # the bits that were on
+    attended: int
+    cell: int
+    hypotheses: list[int]  # a cell of each stored sequence that fits the episode so far
+
+
+class RuleAgent:
+    """Attends to one attribute at a time, stores what it sees, and predicts each episode's answer.
+
+    Args:
+        attributes: the number of values of each attribute, in the order of the bits.
+        cells: of its memory. An episode takes one for each step that is new and not blank.
+        strategy: "paper" or "refuting".
+        seed: of its random choices.
+
+    Attributes:
+        memory: its `SequenceMemory`.
+        prediction: the bit that it predicted in the last episode, or None.
+        steps: what it did at each stored step of the last episode.
+    """
+
+    def __init__(
+        self,
+        attributes: Sequence[int] = (2, 2, 2, 2),
+        cells: int = 400,
+        strategy: str = "paper",
+        seed: int = 0,
+    ) -> None:
+        if strategy not in STRATEGIES:
+            raise InputError(f"There is no strategy {strategy!r}. {suggest(str(strategy), STRATEGIES)}")
+        self.attributes = check_layout(attributes)
+        self.attribute_of = [i for i, width in enumerate(self.attributes) for _ in range(width)]
+        self.memory = SequenceMemory(cells, len(self.attribute_of))
+        self._strategy: Strategy = STRATEGIES[strategy](self.memory, self.attribute_of, random.Random(int(seed)))
+        self.prediction: int | None = None
+        self.steps: list[StoredStep] = []
+
+    def play(self, observations: Any) -> int:
+        """Live through one episode (step, bit), whose last step that is not blank is the answer.
+
+        Returns:
+            +1 if the agent predicted the answer, -1 if it predicted something else, 0 if nothing.
+        """
+        *lead, answer = self._new_steps(observations)
+        memory, recalled = self.memory, None
+        memory.begin()
+        self.steps = []
+        for shown in lead:
+            recalled = self._take_in(shown, self._attend(shown, recalled), recalled)
+        assert recalled is not None
+
+        # The prediction is fixed here, before the answer is looked at.
+        ends = [memory.next[cell] for cell in self.steps[-1].hypotheses]
+        ends = [cell for cell in ends if cell != NONE and memory.next[cell] == NONE]
+        predicting = max(reversed(ends), key=memory.value.__getitem__, default=NONE)
+        self.prediction = None if predicting == NONE else memory.input[predicting]
+
+        outcome = 0 if self.prediction is None else 1 if self.prediction in answer else -1
+        about = [bit for bit in answer if self.prediction is not None and self._alike(bit, self.prediction)]
+        self._take_in(answer, about[0] if about else self._attend(answer, recalled), recalled)
+        own = self.steps[-1].cell
+        # Storing the answer may have recycled the very cell that predicted it.
+        self._strategy.learn(outcome, NONE if predicting == own else predicting, own)
+        return outcome
+
+    def _alike(self, bit: int, other: int) -> bool:
+        return self.attribute_of[bit] == self.attribute_of[other]
+
+    def _attend(self, shown: list[int], recalled: list[int] | None) -> int:
+        options = [self.attribute_of[bit] for bit in shown]
+        return shown[options.index(self._strategy.attend(options, recalled))]
+
+    def _take_in(self, shown: list[int], attended: int, recalled: list[int] | None) -> list[int]:
+        memory = self.memory
+        recalled = memory.recall(attended) if recalled is None else memory.follow(recalled, attended)
+        cell = memory.store(attended)
+        recalled = [other for other in recalled if other != cell]
+        self.steps.append(StoredStep(shown, attended, cell, [c for c in recalled if memory.value[c] >= 0]))
+        return recalled
+
+    def _new_steps(self, observations: Any) -> list[list[int]]:
+        """The bits of each step that differs from the one before and is not blank."""
+        episode = check_episode(observations, self.attributes)
+        rows: list[list[int]] = [[] for _ in episode]
+        for step, bit in np.argwhere(episode).tolist():
+            rows[step].append(bit)
+        steps = [row for before, row in zip([[], *rows], rows) if row and row != before]
+        if len(steps) < 2:
+            raise InputError(
+                f"The episode has {len(steps)} step(s) to store. It needs at least two that are not blank and "
+                "differ from the step before: something to see, then the answer."
+            )
+        if len(steps) > self.memory.cells:
+            raise InputError(
+                f"The episode has {len(steps)} steps to store, and the agent has {self.memory.cells} cell(s). "
+                f"Give it at least {len(steps)} cells."
+            )
+        return steps

@@ -1,0 +1,87 @@
+"""What a claim is, and the evidence that it is scored on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+from scipy import stats
+
+from slotlab.analysis.seam import View
+from slotlab.study.spec import Member, read_study
+
+PAPER_TYPE_1, PAPER_NETWORKS = 27, 72
+NETWORK_2 = {"network.hidden": 100, "network.output": "scaled-tanh", "training.loss": "mse"}
+
+
+class Score(NamedTuple):
+    holds: bool
+    ours: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Results to score claims on.
+
+    Attributes:
+        networks: any networks. A claim uses those that were trained and analysed exactly as in the paper.
+        rules: what `play_runs` gave on the paper's task.
+        circuit_errors: the hand-wired circuit's error at each position, under variable gaps and delays.
+    """
+
+    networks: Sequence[View] = ()
+    rules: xr.Dataset | None = None
+    circuit_errors: np.ndarray | None = None
+
+    def seeds_of(self, changes: dict[str, Any]) -> list[View]:
+        """The networks that differ from Network 1 by `changes` and their seed alone."""
+        wanted = Member.from_keys("", changes).keys()
+        del wanted["seed"]
+        alike = (view for view in self.networks if wanted.items() <= view.settings.items())
+        return [view for view in alike if "analysis.length" not in view.settings]
+
+    def example(self, changes: dict[str, Any]) -> list[View]:
+        """`seeds_of`, provided that there are three, as in the paper, and that none diverged."""
+        views = self.seeds_of(changes)
+        return views if len(views) >= 3 and all(view.parts for view in views) else []
+
+    def population(self, changes: dict[str, Any] | None = None) -> list[View]:
+        """The paper's 24 kinds of network, with the seeds that all of them have."""
+        swept = read_study("paper").sweep.keys() - {"seed"}
+        kinds = [member.keys() for member in read_study("paper", ["seed=0"]).members]
+        cells = [self.seeds_of({key: kind[key] for key in swept} | (changes or {})) for kind in kinds]
+        seeds = set.intersection(*({view.settings["seed"] for view in cell} for cell in cells))
+        return [view for cell in cells for view in cell if view.settings["seed"] in seeds]
+
+
+class Claim(NamedTuple):
+    statement: str
+    section: str
+    paper: str
+    criterion: str
+    check: Callable[[Evidence], Score | None]  # None where the evidence cannot test it
+
+
+def claim(statement: str, section: str, paper: str, criterion: str) -> Callable[[Any], Claim]:
+    return lambda check: Claim(statement, section, paper, criterion, check)
+
+
+def most_seeds(views: Sequence[View], judge: Callable[[View], Score], label: str = "") -> Score | None:
+    """Holds if it does for more than half of the seeds. Every seed's value is shown."""
+    if not views:
+        return None
+    scores = [judge(view) for view in views]
+    held = sum(bool(score.holds) for score in scores)
+    values = "; ".join(score.ours for score in scores)
+    return Score(held > len(scores) / 2, f"{label}{values} ({held} of {len(scores)} seeds)")
+
+
+def both(first: Score | None, second: Score | None) -> Score | None:
+    return Score(first.holds and second.holds, f"{first.ours}. {second.ours}") if first and second else None
+
+
+def share(count: int, total: int) -> tuple[float, float, str]:
+    """The 95% Wilson interval of a share, and the share in words."""
+    low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
+    return low, high, f"{count} of {total} (95% interval {low:.0%} to {high:.0%})"

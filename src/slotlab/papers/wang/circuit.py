@@ -1,0 +1,96 @@
+"""The circuit as two analyses of a dissection: its groups, and the connections between them."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from slotlab.analysis.patching import damage
+from slotlab.analysis.seam import Analysis, Source, View
+from slotlab.core.errors import NotApplicable
+from slotlab.models.rnn import RNN
+from slotlab.models.simulation import Simulation
+from slotlab.papers.wang.connectivity import measure_connections
+from slotlab.papers.wang.populations import decode_groups, members, trace_populations, tuning, tuning_maps
+from slotlab.tasks.serial_recall import SerialRecall
+
+_PATCHED_SEQUENCES = 500
+
+
+def _circuit(source: Source, rng: np.random.Generator) -> xr.Dataset:
+    net = source.net.replace(task=source.net.task.steady())
+    if not (source.results["decoding"].code == "slot").any():
+        raise NotApplicable("no item is in a slot")
+    if unread := net.task.outline.unread:
+        raise NotApplicable(unread)
+    train, seed = source.activity(rng), int(rng.integers(2**32))
+    tuned = tuning(train)
+    names = {"readout_activity", "readout_weight", "tuning_variance", "group_size"}
+    groups = trace_populations(net, tuned, **source.settings.model_dump(include=names))
+    if groups.empty:
+        raise NotApplicable(
+            "tracing the weights finds no separate sensory, slot and readout groups, so the items share their neurons"
+        )
+    own, donors = (source.activity(rng, _PATCHED_SEQUENCES) for _ in range(2))
+    assert isinstance(own, Simulation) and isinstance(donors, Simulation)
+    neurons, each = groups.neuron.to_numpy(), members(groups)
+    circuit = xr.Dataset(
+        {
+            **{f"member_{column}": ("member", groups[column].tolist()) for column in groups},
+            "activity": (("member", "time"), tuned["mean"].to_numpy().T[neurons]),
+            "weights": (("member", "from_member"), net.w_rec[np.ix_(neurons, neurons)]),
+            "decoded": decode_groups(groups, train, source.activity(rng), seed=seed),
+            "patched": damage(net, own, donors, list(each.values())).assign_coords(group=list(each)),
+        },
+        {name: ("item", tuned[name].to_numpy()) for name in ("onset", "report")},
+        {"item_steps": own.events.item_steps, **own.space.scale._asdict()},
+    ).sel(time=tuned.time)
+    if isinstance(net.task, SerialRecall) and (length := own.stimuli.shape[1]) >= 2:
+        circuit["maps"] = _example_maps(net, groups, tuned, length, seed)
+    return circuit
+
+
+def _example_maps(net: RNN, groups: pd.DataFrame, tuned: xr.Dataset, length: int, seed: int) -> xr.DataArray:
+    """The most variable neuron of each of the first two slots, against items 1 and 2 and against 3 and 4."""
+    slot = groups[groups.role == "slot"]
+    slot = slot.assign(sd=tuned.sd.to_numpy()[slot.neuron]).sort_values("sd").groupby("position").last()[:2]
+    pairs = [pair for pair in ((1, 2), (3, 4)) if pair[1] <= length]
+    maps = [tuning_maps(net, slot.neuron.tolist(), pair, length=length, seed=seed) for pair in pairs]
+    stacked = xr.concat(maps, pd.Index([pair[0] for pair in pairs], name="first_item"))
+    return stacked.assign_coords(example_slot=("neuron", slot.index.to_numpy()))
+
+
+def populations_of(circuit: xr.Dataset) -> pd.DataFrame:
+    """A circuit's groups as `trace_populations` gives them."""
+    names = [str(name) for name in circuit if str(name).startswith("member_")]
+    return pd.DataFrame({name.removeprefix("member_"): circuit[name].to_numpy() for name in names})
+
+
+def _connections(source: Source, rng: np.random.Generator) -> xr.Dataset:
+    circuit = source.results["circuit"]
+    reports = circuit.report.to_numpy()[circuit.report > 0]
+    backward = bool(reports[0] > reports[-1])
+    measured = measure_connections(
+        source.net, populations_of(circuit), backward=backward, seed=int(rng.integers(2**32))
+    )
+    return xr.Dataset({column: ("connection", measured[column].tolist()) for column in measured})
+
+
+def _named(view: View, rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(network=view.source)[["network", *rows]]
+
+
+CIRCUIT = Analysis(
+    "circuit",
+    _circuit,
+    needs=["decoding"],
+    columns=lambda circuit: {"circuit_slots": len(np.unique(circuit.member_position))},
+    absent={"circuit_slots": 0},
+    tables={"populations.csv": lambda view: _named(view, populations_of(view.parts["circuit"]))},
+    title="The circuit",
+)
+CONNECTIONS = Analysis(
+    "connections",
+    _connections,
+    needs=["circuit"],
+    tables={"connections.csv": lambda view: _named(view, view.parts["connections"].to_dataframe())},
+)

@@ -1,0 +1,115 @@
+"""Many networks at once."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+
+from slotlab.analysis.arguments import Behavior, Made
+from slotlab.core.errors import InputError
+from slotlab.plot.canvas import BLUE, GREEN, ORANGE, figure, literal, outside_legend, panels, whole_ticks
+from slotlab.plot.decoding import cross_decoding
+from slotlab.plot.recall import error_by_length, order_errors
+
+_TYPE_COLORS = {"1": ORANGE, "2": BLUE, "none": "0.7"}
+Skips = Annotated[pd.DataFrame, Made("a run's table", "first_non_slot")]
+MotifCounts = Annotated[pd.DataFrame, Made("a study's figures/motifs.csv", "networks")]
+
+
+def _by_condition(counts: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    if counts.index.nlevels not in (2, 3):
+        raise InputError("types_by_setting() needs a DataFrame of counts with the index (setting, value).")
+    if counts.index.nlevels == 2:
+        return {"": counts}
+    return {name: rows.droplevel(0) for name, rows in counts.groupby(level=0, sort=False)}
+
+
+def _types_size(counts: pd.DataFrame) -> tuple[float, float]:
+    rows = _by_condition(counts).values()
+    return 1.8 + 0.75 * max(map(len, rows)), 0.5 + 2.2 * len(rows)
+
+
+@figure(_types_size)
+def types_by_setting(counts: pd.DataFrame, *, ax: Axes) -> None:
+    """How many networks are of each type (columns), for each setting and value (the index).
+
+    A further, outer level of the index names conditions, and each gets a row.
+    """
+    conditions = _by_condition(counts)
+    for row, (condition, own) in zip(panels(ax, len(conditions), 1)[:, 0], conditions.items()):
+        _type_bars(row, own, condition)
+
+
+def _type_bars(ax: Axes, counts: pd.DataFrame, condition: str) -> None:
+    settings = list(dict.fromkeys(counts.index.get_level_values(0)))
+    grid = panels(ax, 1, len(settings), sharey=True, width_ratios=[len(counts.loc[name]) for name in settings])[0]
+    for panel, setting in zip(grid, settings):
+        own = counts.loc[setting]
+        bottoms = own.cumsum(axis=1) - own
+        for kind in own:
+            bars = panel.bar(range(len(own)), own[kind], bottom=bottoms[kind], color=_TYPE_COLORS[kind], label=kind)
+            panel.bar_label(
+                bars,
+                [n or "" for n in own[kind]],
+                label_type="center",
+                color="white" if kind == "2" else "black",
+                fontsize=8,
+            )
+        panel.set_xticks(
+            range(len(own)),
+            [literal(value).replace("-", "-\n", not str(value)[0].isdigit()) for value in own.index],
+        )
+        panel.set_xlabel(literal(setting))
+    grid[0].set_ylabel("\n".join([*filter(None, literal(condition).split(", ")), "networks"]))
+    whole_ticks(grid[0].yaxis, most=6)
+    outside_legend(grid[-1], title="type")
+
+
+@figure((3.6, 3.3))
+def slots_against_skips(pairs: Skips, *, ax: Axes) -> None:
+    """`first_non_slot` against `first_skip`, a row for each network (Fig. S7)."""
+    counts = pairs.value_counts(["first_non_slot", "first_skip"])
+    x, y = np.array(counts.index.tolist()).T
+    top = max(x.max(), y.max()) + 0.7
+    ax.plot([0.3, top], [0.3, top], color="0.8", linewidth=0.8, zorder=0)
+    ax.scatter(x, y, s=70 + 330 * counts / counts.max(), color=BLUE, linewidths=0)
+    for place, count in counts.items():
+        ax.annotate(str(count), place, ha="center", va="center_baseline", color="white", fontsize=7)
+    ax.set(
+        xlabel="first position that is not a slot",
+        ylabel="first skip",
+        xlim=(0.3, top),
+        ylim=(0.3, top),
+        aspect="equal",
+    )
+    whole_ticks(ax.xaxis, ax.yaxis)
+
+
+@figure(lambda examples: (11, 2.5 * len(examples)))
+def skip_examples(examples: Mapping[str, Mapping[str, xr.Dataset]], *, ax: Axes) -> None:
+    """A row for each network: its order errors at the longest length, and its first decoders (Fig. S8)."""
+    for (left, right), (name, parts) in zip(panels(ax, len(examples), 2, width_ratios=(1, 2.6)), examples.items()):
+        order_errors(parts["behavior"], ax=left)
+        left.axhline(parts["behavior"].first_skip - 0.5, color=GREEN, linestyle="--")
+        cross_decoding(parts["decoding"], list(parts["decoding"].position.values[:5]), ax=right)
+        right.set_title(literal(name), pad=26)
+
+
+@figure(lambda groups: (7, 2.7 * len(groups)))
+def learning_rates(groups: Mapping[float, tuple[Sequence[Behavior], Sequence[str]]], *, ax: Axes) -> None:
+    """`error_by_length` for each learning rate, given as its results and their labels (Fig. S4)."""
+    types = {result.attrs.get("type", "") for results, _ in groups.values() for result in results}
+    for panel, (rate, (results, labels)) in zip(panels(ax, len(groups), 1)[:, 0], groups.items()):
+        error_by_length(results, labels, note=f"learning rate {rate:g}", types=types, ax=panel)
+
+
+@figure((6, 2.9))
+def motif_counts(counts: MotifCounts, *, ax: Axes) -> None:
+    """For each motif (the index), in how many `networks` it was sought and in how many it is `present`."""
+    ax.barh(counts.index, counts.networks, color="0.9")
+    ax.bar_label(ax.barh(counts.index, counts.present, color=GREEN), padding=3, fontsize=8)
+    ax.set(xlabel="networks in which the motif is found", ylim=(len(counts) - 0.4, -0.6))
+    whole_ticks(ax.xaxis)

@@ -1,1 +1,0 @@
-"""Events and Recordings: what every analysis reads."""

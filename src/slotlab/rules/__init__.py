@@ -1,1 +1,0 @@
-"""Rule discovery with a one-shot sequence memory."""

@@ -1,0 +1,66 @@
+"""N-back, with the item itself as the answer."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from slotlab.core.events import Events
+from slotlab.core.trials import Trials
+from slotlab.tasks.keys import Items, Lengths, Steps, Values, check_epoch, check_steps, in_words, vocabulary
+from slotlab.tasks.task import Task
+
+
+class NBack(Task):
+    """See a stream of items, and at each one report the item that came `n` before it.
+
+    There is no go cue, and the last `n` items are never reported. The loss is that of the reports alone.
+
+    Attributes:
+        items: "angles" or "categories".
+        values: how many equally spaced angles, or categories, there are.
+        n: how far back.
+        lengths: of the streams, equally likely.
+        gap: blank steps between items: a number, or a range such as `{"min": 3, "max": 9}`.
+    """
+
+    kind: Literal["n-back"] = "n-back"
+    items: Items = "angles"
+    values: Values = 16
+    n: int = Field(default=2, ge=1)
+    lengths: Lengths = (5, 6, 7, 8)
+    gap: Steps = (3, 9)
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        if min(self.lengths, default=0) <= self.n:
+            raise ValueError(f"With task.n = {self.n}, each of task.lengths must be at least {self.n + 1}.")
+        check_steps(self._most_steps(), "task.gap or task.lengths")
+        return self
+
+    def _most_steps(self) -> int:
+        return (self.lengths[-1] - 1) * (self.gap[1] + 1) + 1
+
+    def describe(self) -> str:
+        return (
+            f"{self.n}-back: a stream of up to {self.lengths[-1]} of {self.values} {self.items}, with gaps of "
+            f"{in_words(self.gap)}. At each item, the one that came {self.n} before it is to be reported."
+        )
+
+    def check_training(self, loss: str, trials_per_epoch: int) -> None:
+        check_epoch(self.items, loss, self._most_steps() * trials_per_epoch, self.widths)
+
+    def sample(self, rng: np.random.Generator, trials: int) -> Trials:
+        space, values = vocabulary(self.items, self.values)
+        shown = np.arange(self.lengths[-1]) < rng.choice(self.lengths, (trials, 1))
+        stimuli = np.where(shown, rng.choice(values, shown.shape), np.nan)
+        intervals = 1 + rng.integers(*self.gap, size=shown.shape, endpoint=True)
+        onset = (1 + intervals.cumsum(axis=1) - intervals) * shown
+        report = np.pad(onset[:, self.n :], ((0, 0), (0, self.n)))
+
+        codes = space.encode(stimuli)
+        inputs, targets = np.zeros((2, trials, onset.max(), codes.shape[2]), np.float32)
+        for array, steps in ((inputs, onset), (targets, report)):
+            array[np.nonzero(steps)[0], steps[steps > 0] - 1] = codes[steps > 0]
+        weights = targets.any(axis=2) / np.count_nonzero(report, axis=1, keepdims=True)
+        return Trials(inputs, targets, weights, onset.max(axis=1), stimuli, Events(onset, report=report), space=space)

@@ -1,0 +1,67 @@
+"""The retro-cue task, as in Piwek, Stokes and Summerfield, *A recurrent neural network model of prefrontal brain
+activity during a working memory task*."""
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from slotlab.core.events import Events
+from slotlab.core.trials import Trials
+from slotlab.tasks.keys import Items, Steps, Values, check_epoch, check_steps, in_words, vocabulary
+from slotlab.tasks.task import Task
+
+
+class RetroCue(Task):
+    """See several items at once. A cue in the delay says which one to report at the go cue.
+
+    Each item has input units of its own, and after them come a cue for each and the go cue. The loss is that of
+    the report alone. The condition `cued` counts from 1.
+
+    Attributes:
+        items: "angles" or "categories".
+        values: how many equally spaced angles, or categories, there are.
+        length: how many items are shown.
+        delay: blank steps before the cue: a number, or a range such as `{"min": 2, "max": 6}`.
+        after_cue: blank steps between the cue and the go cue, likewise.
+    """
+
+    kind: Literal["retro-cue"] = "retro-cue"
+    items: Items = "angles"
+    values: Values = 16
+    length: int = Field(default=2, ge=2, le=8)
+    delay: Steps = (4, 8)
+    after_cue: Steps = (4, 8)
+
+    @model_validator(mode="after")
+    def _check_steps(self) -> Self:
+        check_steps(self.delay[1] + self.after_cue[1] + 3, "task.delay or task.after_cue")
+        return self
+
+    def describe(self) -> str:
+        return (
+            f"Retro-cue: {self.length} of {self.values} {self.items} are shown at once. After {in_words(self.delay)} "
+            f"a cue picks one, and after {in_words(self.after_cue)} more a go cue asks for it."
+        )
+
+    def check_training(self, loss: str, trials_per_epoch: int) -> None:
+        check_epoch(self.items, loss, (self.delay[1] + self.after_cue[1] + 3) * trials_per_epoch, self.widths)
+
+    def sample(self, rng: np.random.Generator, trials: int) -> Trials:
+        space, values = vocabulary(self.items, self.values)
+        stimuli, cued = rng.choice(values, (trials, self.length)), rng.integers(self.length, size=trials)
+        cue = 2 + rng.integers(*self.delay, size=trials, endpoint=True)
+        go = cue + 1 + rng.integers(*self.after_cue, size=trials, endpoint=True)
+        codes, every = space.encode(stimuli), np.arange(trials)
+        shown = codes[0].size
+
+        inputs = np.zeros((trials, go.max(), shown + self.length + 1), np.float32)
+        targets = np.zeros((trials, go.max(), codes.shape[2]), np.float32)
+        inputs[:, 0, :shown] = codes.reshape(trials, -1)
+        inputs[every, cue - 1, shown + cued] = inputs[every, go - 1, -1] = 1
+        targets[every, go - 1] = codes[every, cued]
+        report = go[:, None] * (np.arange(self.length) == cued[:, None])
+        events = Events(np.ones_like(report), go, report, cue=cue)
+        return Trials(
+            inputs, targets, targets.any(axis=2), go, stimuli, events, space=space, conditions={"cued": cued + 1}
+        )

@@ -1,1 +1,0 @@
-"""Training: settings, the loop, a plain reference step and the compiled one."""
