@@ -35,6 +35,8 @@ class Design(NamedTuple):
     bin_ms: int = 100
     block: int = 1
     tuning: str = "strong"
+    delay_ms: int = 2000
+    evoked: float = 0.0
 
 
 DESIGNS = [
@@ -44,6 +46,7 @@ DESIGNS = [
     ),
     *(Design(trials, 100, bin_ms) for trials in (40, 400) for bin_ms in (10, 50, 250)),
     Design(600, 100, block=20),
+    *(Design(400, 100, delay_ms=delay_ms, evoked=evoked) for delay_ms, evoked in ((2000, 3), (500, 0), (500, 3))),
 ]
 
 
@@ -54,6 +57,7 @@ def judge(design: Design, seed: int) -> list[dict[str, object]]:
     cases = itertools.product(SCENARIOS, (False, True), (0.0, 0.3), range(draws))
     for number, (codes, repeats, drift, _) in enumerate(cases):
         own = {"bin_ms": design.bin_ms, "block": design.block, "depth": DEPTHS[design.tuning]}
+        own |= {"go_ms": 1500 + design.delay_ms, "evoked": design.evoked}
         key = (seed * 100 + DESIGNS.index(design)) * 1000 + number
         found = sl.which_code(plant(codes, design.trials, design.neurons, key, repeats=repeats, drift=drift, **own))
         case = {**design._asdict(), "repeats": repeats, "drift": drift}
@@ -74,7 +78,7 @@ def rates(counts: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     seed = parser.parse_args().seed
     with ProcessPoolExecutor() as pool:
         rows = pd.DataFrame(itertools.chain.from_iterable(pool.map(judge, DESIGNS, itertools.repeat(seed))))

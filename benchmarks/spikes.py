@@ -22,6 +22,7 @@ def plant(
     repeats: bool = False,
     drift: float = 0.0,
     block: int = 1,
+    evoked: float = 0.0,
     onsets_ms: Sequence[int] = (500, 1000, 1500),
     go_ms: int = 3500,
 ) -> sl.Recording:
@@ -35,6 +36,8 @@ def plant(
         harmonics: the relative sizes of tuning to the angle, to twice the angle, and so on.
         drift: the standard deviation of each log rate's random walk over the experiment.
         block: for how many trials in a row a sequence is shown.
+        evoked: the size, relative to `depth`, of a response that every item evokes alike, and that decays in 200 ms.
+            With it, everything comes 100 ms after its onset.
     """
     rng, length = np.random.default_rng(seed), len(codes)
     blocks = -(-trials // block)
@@ -46,9 +49,10 @@ def plant(
         return np.array(waves).T @ rng.normal(size=(count, len(waves), neurons)) * depth / np.linalg.norm(harmonics)
 
     # Rates are made on a grid of 10 ms, so that every bin width sees the same neurons.
-    time, onsets = np.arange(5, go_ms, 10), np.array(onsets_ms[:length])
+    time, onsets = np.arange(5, go_ms, 10) - 100 * bool(evoked), np.array(onsets_ms[:length])
     link_ms = rng.uniform(100, 300)  # for how long an item stays in one link of the chain
     slots, shared, stack, chain = tuning(length), tuning(1), tuning(length), tuning(int(go_ms / link_ms) + 2)
+    sensory = tuning(1)
     rates = np.tile(hertz * rng.lognormal(-0.125, 0.5, neurons).astype(np.float32) * bin_ms / 1000, (trials, 1, 1))
     for i, code in enumerate(codes):
         age, since = (time - onsets[i]) / link_ms, onsets.searchsorted(time) - 1 - i
@@ -60,7 +64,8 @@ def plant(
             "chain": (links, chain),
             "none": (np.zeros((len(time), 1)), shared),
         }[code]
-        gains = np.exp(np.tensordot(weights * (age > 0)[:, None], patterns, 1), dtype=np.float32)
+        weights = np.column_stack([weights, evoked * np.exp(-np.abs(time - onsets[i]) / 200)]) * (age > 0)[:, None]
+        gains = np.exp(np.tensordot(weights, np.concatenate([patterns, sensory]), 1), dtype=np.float32)
         rates = rates * gains.reshape(-1, bin_ms // 10, VALUES, neurons).mean(axis=1).swapaxes(0, 1)[classes[:, i]]
     walk = rng.normal(size=(trials, neurons)).cumsum(axis=0)
     rates *= np.exp(drift * (walk - walk.mean(axis=0)) / walk.std(axis=0) + rng.normal(0, 0.1, (trials, 1)))[:, None]

@@ -82,7 +82,8 @@ def calibration_text() -> str:
     cells = calibration.rates(counts, [*calibration.Design._fields, "planted"])
     coded = cells.query("planted != 'none'")
     designs = calibration.rates(
-        counts.query("neurons == 100 and trials in (400, 600)"), ["trials", "bin_ms", "block", "tuning"]
+        counts.query("neurons == 100 and trials in (400, 600)"),
+        ["trials", "bin_ms", "block", "tuning", "delay_ms", "evoked"],
     )
     shown = designs.drop(columns="items").map("{:.1%}".format).assign(items=designs["items"]).reset_index()
     shown.columns = [
@@ -90,6 +91,8 @@ def calibration_text() -> str:
         "Bin (ms)",
         "Block",
         "Tuning",
+        "Delay (ms)",
+        "Evoked",
         "Right",
         "Undetermined",
         "Wrong code",
@@ -107,7 +110,9 @@ def calibration_text() -> str:
 
 
 def draw_power() -> plt.Figure:
-    counts = pd.read_csv(calibration.RESULTS).query("bin_ms == 100 and block == 1")
+    counts = pd.read_csv(calibration.RESULTS).query(
+        "bin_ms == 100 and block == 1 and delay_ms == 2000 and not evoked > 0"
+    )
     panels = {
         "Strong tuning: its code": "planted != 'none' and tuning == 'strong'",
         "Weak tuning: its code": "planted != 'none' and tuning == 'weak'",

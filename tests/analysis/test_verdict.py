@@ -233,3 +233,76 @@ def test_any_design_gets_an_answer_that_its_p_agrees_with(seed, trials, length, 
     assert (result.p[result.code.isin(CODES)] <= 0.01).all() and (result.p[result.code == "none"] > 0.01).all()
     assert np.array_equal(sl.subspaces(recording, splits=0).p, result.p)
     assert (result.reason != "").equals(~result.code.isin(CODES))
+
+
+@pytest.mark.parametrize("code", CODES)
+@pytest.mark.parametrize("options", [{"evoked": 3}, {"go_ms": 1700}, {"go_ms": 1900, "evoked": 3}], ids=str)
+def test_evoked_responses_and_short_delays_give_no_wrong_code(code, options):
+    for seed in range(3):
+        assert set(codes(plant([code] * 3, 300, 60, seed, **options))) <= {code, "undetermined"}
+
+
+def test_a_smooth_chain_over_a_short_delay_is_no_stack():
+    rng, ages = np.random.default_rng(0), np.arange(14)
+    links = np.exp(-0.5 * ((ages[:, None] - np.arange(-5, 20)) / 2) ** 2) @ rng.normal(size=(2, 25, 40))
+    stimuli, activity = planted.sequences(rng, 400, 3, 6), rng.normal(size=(400, 14, 40))
+    for angles, onset in zip(stimuli.T, (0, 5, 10)):
+        activity[:, onset:] += np.tensordot(sl.Ring().features(angles), links[:, : 14 - onset], 1)
+    result = sl.which_code(sl.Recording(stimuli, planted.events(400, [1, 6, 11], 15), activity=activity))
+    assert all(code == "chain" or "moves" in reason for code, reason in zip(result.code.values, result.reason.values))
+
+
+def test_a_code_that_is_gone_by_the_probe_is_not_stored():
+    recording, blank = plant(["slot"] * 3), plant(["none"] * 3, seed=1)
+    recording.activity[:, -6:] = blank.activity[:, -6:]
+    result = sl.which_code(recording)
+    assert (result.p > 0.01).all() and "faded" in result.reason.values[0]
+
+
+def test_subjects_that_differ_in_baseline_and_in_values_are_no_code():
+    rng, who = np.random.default_rng(0), np.arange(480) // 7 % 2
+    stimuli = np.where(rng.random((480, 2)) < 0.4, who[:, None] * 2.0 - 1, planted.sequences(rng, 480, 2, 6))
+    activity = rng.normal(size=(480, 6, 40)) + rng.normal(size=(2, 1, 40))[who]
+    recording = sl.Recording(stimuli, planted.events(480, [1, 3], 7), activity=activity)
+    assert (sl.which_code(recording).p <= 0.01).all()  # so the confound is there
+    assert (sl.which_code(changed(recording, subjects=who)).p > 0.01).all()
+
+
+def test_an_angle_that_is_like_a_stored_one_is_not_stored():
+    rng = np.random.default_rng(0)
+    stimuli = sl.circular.wrap(rng.uniform(0, 7, (1500, 1)) + rng.normal(0, 0.2, (1500, 2)))
+    activity = 3 * sl.circular.encode(stimuli[:, :1]) + rng.normal(size=(1500, 8, 17))
+    result = sl.which_code(sl.Recording(stimuli, planted.events(1500, [1, 3], 9), activity=activity))
+    assert (result.p <= 0.01).values.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("code", ["slot", "shared"])
+def test_a_weak_item_beside_a_strong_one_keeps_its_code(code):
+    rng = np.random.default_rng(0)
+    stimuli, planes = planted.sequences(rng, 1000, 2, 6), rng.normal(size=(2, 2, 60))
+    features = sl.Ring().features(stimuli) * np.array([[0.6], [0.06]])
+    activity = np.einsum("tif,ifn->tn", features, planes[[0, int(code == "slot")]])[:, None] + rng.normal(
+        size=(1000, 20, 60)
+    )
+    assert codes(sl.Recording(stimuli, planted.events(1000, [1, 3], 21), activity=activity)) == [code] * 2
+
+
+def test_a_code_that_keeps_time_with_its_item_is_not_ruled_out_by_a_varying_delay():
+    rng = np.random.default_rng(0)
+    stimuli, go = planted.sequences(rng, 600, 1, 6), rng.integers(20, 41, 600)
+    turning = sl.Ring().features(stimuli + np.arange(40) * 2 * np.pi / 10)
+    activity = turning @ rng.normal(0, 0.2, (2, 60)) + rng.normal(size=(600, 40, 60))
+    assert codes(sl.Recording(stimuli, sl.Events(np.ones((600, 1), int), go), activity=activity)) != ["none"]
+
+
+def test_a_few_blocks_in_order_are_not_taken_for_sorted_trials():
+    rng, block = np.random.default_rng(0), np.arange(400) // 100
+    activity = rng.normal(size=(400, 6, 30)) + rng.normal(size=(4, 1, 30))[block]
+    recording = sl.Recording(sl.circular.ring(6)[block, None], planted.events(400, [1], 7), activity=activity)
+    assert codes(recording) == ["undetermined"]
+
+
+def test_sparse_neurons_drawn_with_replacement_are_refused():
+    counts = np.random.default_rng(0).poisson(0.1, (50, 240, 22))
+    with pytest.raises(sl.InputError, match="copies"):
+        sl.which_code(pseudo_population([(own, np.arange(240) % 6) for own in counts], 0, replace=True))

@@ -24,28 +24,27 @@ def originals(sample: Sample) -> np.ndarray:
     prints = np.concatenate([_fingerprints(np.asarray(chunk.activity)[:, :steps]) for chunk in sample.chunks()], axis=1)
     salt = _random_words(sequence.max() + 1, seed=1)[sequence, None]  # added, it keeps sequences from matching
     whole = prints[0].sum(axis=1, keepdims=True)
+    _, kept, which = np.unique((whole + salt)[:, 0], return_index=True, return_inverse=True)
     if _across(whole, salt) < _RARE:
-        _, first, which = np.unique((whole + salt)[:, 0], return_index=True, return_inverse=True)
-        own = first[which]
-    kept = np.unique(own)
-    marks, turned = prints[:, kept]
-    salt = salt[kept]
+        own = kept[which]
+    (marks, turned), salt = prints[:, kept], salt[kept]
 
     # By chance, a time course matches another as often as it matches that other turned by one bin, or, if the
     # neuron keeps time, as often as it matches one of another sequence. A flat one says nothing.
-    chance, flat = _across(marks, salt), marks == turned
-    marks, turned = (
-        np.where(flat, _random_words(flat.shape, i), own) + salt for i, own in enumerate((marks, turned), 2)
-    )
+    flat = marks == turned
+    marks, turned = (np.where(flat, _random_words(flat.shape, i), own) for i, own in enumerate((marks, turned), 2))
+    chance, marks, turned = _across(marks, salt), marks + salt, turned + salt
     matches = _matches(marks)
     by_turning = (_matches(np.concatenate([marks, turned])) - matches - _matches(turned)) / 2
-    found, expected = (n[chance < _RARE].sum() for n in (matches, np.maximum(chance * _matches(salt), by_turning)))
-    if found > 2 * expected + 5 * np.sqrt(expected) + 10:
-        raise InputError(
-            f"Single neurons have copies among the trials: {found} pairs of trials of one sequence are alike in every "
-            f"bin, where chance gives {expected:.0f}. Copies pass for a code. Draw each neuron's trials without "
-            "replacement."
-        )
+    by_chance = np.maximum(chance * _matches(salt), by_turning)
+    for rare in (_RARE / 10, _RARE, 10 * _RARE):  # the neurons that seldom coincide show it best
+        found, expected = matches[chance < rare].sum(), by_chance[chance < rare].sum()
+        if found > 2 * expected + 5 * np.sqrt(expected) + 10:
+            raise InputError(
+                f"Single neurons have copies among the trials: {found} pairs of trials of one sequence are alike in "
+                f"every bin, where chance gives {expected:.0f}. Copies pass for a code. Draw each neuron's trials "
+                "without replacement."
+            )
     return own
 
 

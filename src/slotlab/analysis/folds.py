@@ -48,16 +48,17 @@ class Folds:
     def drifts(self, activity: np.ndarray) -> bool:
         """Whether activity (trial, neuron) has trends within sorted runs, which could as well lie between them."""
         assert self.sorted_runs is not None
-        trend = np.zeros(activity.shape[1])
-        jitter, tested = np.zeros_like(trend), 0
-        for own in np.split(activity.astype(float), 1 + np.flatnonzero(np.diff(self.sorted_runs))):
-            if len(own) > 2:
-                time = np.linspace(-1, 1, len(own))
-                trend += (time @ own) ** 2 / (time @ time)
-                jitter += np.mean(np.diff(own, axis=0) ** 2, axis=0) / 2
-                tested += 1
-        ratios = trend[jitter > 0] / jitter[jitter > 0]  # each near 1, as a chi-square over its degrees of freedom
-        return bool(ratios.size and ratios.mean() > 1 + 4 * np.sqrt(2 / (tested * ratios.size)))
+        runs = np.split(activity.astype(float), 1 + np.flatnonzero(np.diff(self.sorted_runs)))
+        if not (runs := [own for own in runs if len(own) > 2]):
+            return False
+        times = [np.linspace(-1, 1, len(own)) for own in runs]
+        trend = np.array([(time @ own) ** 2 / (time @ time) for time, own in zip(times, runs)])
+        jitter = np.array([np.mean(np.diff(own, axis=0) ** 2, axis=0) / 2 for own in runs])
+        if not (varies := jitter.any(axis=0)).any():
+            return False
+        # Without drift, both estimate the same variance. Neurons may move together, but runs are independent.
+        excess = np.mean((trend - jitter)[:, varies] / jitter.mean(axis=0)[varies], axis=1)
+        return bool(excess.mean() > 4 * max(excess.std(), np.sqrt(2 / varies.sum())) / np.sqrt(len(runs)))
 
 
 def _runs(labels: np.ndarray) -> np.ndarray | None:
@@ -72,7 +73,9 @@ def _sorted_runs(classes: np.ndarray) -> np.ndarray | None:
         if (run := _runs(column)) is not None:
             values = column[np.unique(run, return_index=True)[1]]
             rises = np.diff(values, append=values[0]) > 0  # numbering may start anywhere on a circle
-            if min(rises.sum(), (~rises).sum()) == 1:
-                whole = _runs(np.unique(classes, axis=0, return_inverse=True)[1])
-                return run if whole is None else whole
+            whole = _runs(np.unique(classes, axis=0, return_inverse=True)[1])
+            finest = run if whole is None else whole
+            # A few blocks are in order by chance, and may well have been recorded so.
+            if min(rises.sum(), (~rises).sum()) == 1 and (len(values) >= 5 or finest[-1] >= 2 * len(values)):
+                return finest
     return None

@@ -13,6 +13,7 @@ from slotlab.analysis.copies import originals
 from slotlab.analysis.design import Design
 from slotlab.analysis.folds import Folds
 from slotlab.analysis.windows import Windows
+from slotlab.core.errors import InputError
 from slotlab.core.recording import Recording, Sample
 from slotlab.core.timeline import Timeline
 
@@ -33,7 +34,7 @@ class Products:
         power: (..., item, window), of each pattern with itself.
         with_last: (..., item, other, window), of an item's pattern in the last window with every pattern.
         by_feature: (replicate, item, feature, other, feature), of the whole last window, before the sum over features.
-        variance: (grain,), of all the activity in the last window.
+        variance: (grain, window), of all the activity.
         neurons: how many vary at all.
         common: (item, other), the cosine that equal patterns would have, given the values that each position had.
         complete: (item,), whether the regression could have seen tuning of any shape.
@@ -56,16 +57,19 @@ class Patterns:
         assert sample.events is not None
         self.originals, classes = originals(sample), Design.of(sample).classes(sample.stimuli)
         counted = self.originals == np.arange(len(classes))
-        self.windows, self.folds = (
-            Windows.of(sample.events, timeline.steps - timeline.probe),
-            Folds.of(classes[counted]),
-        )
-        self._classes = np.unique(classes, return_inverse=True)[1].reshape(classes.shape)
+        self.windows = Windows.of(sample.events, timeline.steps - timeline.probe)
+        self.folds, self._classes = Folds.of(classes[counted]), classes
         self._fold = np.full(len(classes), -1)
         self._fold[counted] = self.folds.of_trial
         room = min(self.folds.runs // _RUNS_PER_FEATURE, _MOST_FEATURES) // classes.shape[1]
-        self._features = _features(np.bincount(self._classes.ravel()))[:, : max(room - room % 2, 2)]
-        self._width = classes.shape[1] * self._features.shape[1] + 1
+        self._rows, features = _features(sample, classes)
+        self._features = features[:, : max(room - room % 2, 2)]
+        # Subjects differ in their baselines, and may differ in the values that they were shown.
+        subjects = getattr(sample, "subjects", None)
+        self._subject = np.zeros(len(classes), int) if subjects is None else np.unique(subjects, return_inverse=True)[1]
+        if self._subject.max() >= _MOST_FEATURES:
+            raise InputError(f"The activity is of over {_MOST_FEATURES} subjects. Analyse fewer at a time.")
+        self._width = classes.shape[1] * self._features.shape[1] + self._subject.max() + 1
         self._gram = np.zeros((len(self.folds.levels), self._width, self._width))
         self._seen = 0
         self._last: list[np.ndarray] = []
@@ -82,7 +86,10 @@ class Patterns:
         self._seen = trials.stop
         means -= self._origin
         means /= self._unit
-        design = np.column_stack([self._features[self._classes[trials]].reshape(len(fold), -1), np.ones(len(fold))])
+        subjects = self._subject[trials, None] == np.arange(1, self._subject.max() + 1)
+        design = np.column_stack(
+            [self._features[self._rows[trials]].reshape(len(fold), -1), subjects, np.ones(len(fold))]
+        )
         for k in np.unique(fold[fold >= 0]):
             x, y = (design, means) if (fold == k).all() else (design[fold == k], means[fold == k])
             self._gram[k] += x.T @ x
@@ -122,7 +129,7 @@ class Patterns:
         if scale.any():
             scale = (scale > 0) / np.maximum(scale, _QUIET * np.median(scale[scale > 0]))
         scaled = (sums * np.sqrt(scale).astype(np.float32)).reshape(self._sums.shape)
-        return scaled, variances[:, 0] @ scale, int(np.count_nonzero(scale))
+        return scaled, variances @ scale, int(np.count_nonzero(scale))
 
     def _deal(self, sums: np.ndarray, side: np.ndarray) -> tuple[np.ndarray, ...]:
         """The products of one deal of the folds, and the projectors on what it can tell of each item."""
@@ -157,21 +164,30 @@ class Patterns:
         spread[:, :size, :size], spread[:, -1, size:] = np.eye(size), in_level
         powers, axes = np.linalg.eigh(np.tensordot(members, spread.mT @ self._gram @ spread, 1))
         known = (powers > 1e-9 * powers[:, -1:])[:, None]
-        inverses = (axes[:, :size] * known / np.where(known, powers[:, None], 1)) @ axes.mT
-        unknown = (axes[:, :size] * ~known).reshape(len(members), length, width, -1)
+        inverses = (axes[:, : length * width] * known / np.where(known, powers[:, None], 1)) @ axes.mT
+        unknown = (axes[:, : length * width] * ~known).reshape(len(members), length, width, -1)
         leaks, directions = np.linalg.eigh((unknown @ unknown.mT).sum(axis=0))
         projectors = (directions * (leaks < 1e-6)[:, None]) @ directions.mT
         solvers = np.concatenate([inverses[..., :size], inverses[..., size:] @ in_level.T * members[:, None]], axis=2)
         solvers = projectors @ solvers.reshape(len(members), length, width, -1)
-        return solvers.reshape(len(members), size, -1).astype(np.float32), projectors
+        return solvers.reshape(len(members), length * width, -1).astype(np.float32), projectors
 
 
-def _features(counts: np.ndarray) -> np.ndarray:
-    """(class, feature): uncorrelated, of variance 1, and the smoothest first, for when trials allow only a few."""
-    classes = np.arange(len(counts))
-    waves = np.cos(2 * np.pi * np.outer(classes, (classes + 1) // 2) / len(counts) - np.pi / 4 * (-1.0) ** classes)
-    root = np.sqrt(counts / counts.sum())[:, None]
-    return (np.linalg.qr(root * waves)[0] / root)[:, 1:]
+def _features(sample: Sample, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's row of a table (row, feature) of features that are uncorrelated and of variance 1.
+
+    The smoothest come first, for when the trials allow only a few.
+    """
+    distinct, rows = np.unique(sample.stimuli.round(6), return_inverse=True)
+    seen, period = np.unique(classes), sample.space.scale.period
+    if period and len(distinct) > 4 * len(seen):  # within a class, an item would stand in for one that is like it
+        turns, count = distinct / period, 2 * _ENOUGH_FEATURES + 1
+    else:
+        rows, turns, count = seen.searchsorted(classes), np.arange(len(seen)) / len(seen), len(seen)
+    order = np.arange(count)
+    waves = np.cos(2 * np.pi * np.outer(turns, (order + 1) // 2) - np.pi / 4 * (-1.0) ** order)
+    root = np.sqrt(np.bincount(rows.ravel()) / rows.size)[:, None]
+    return rows, (np.linalg.qr(root * waves)[0] / root)[:, 1:]
 
 
 def _squares(means: np.ndarray) -> np.ndarray:

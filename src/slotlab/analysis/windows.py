@@ -1,5 +1,6 @@
 """The windows of time in which items' patterns are compared. Each trial's are cut at its own events."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,33 +14,44 @@ NOWHERE = -1
 
 @dataclass(frozen=True, eq=False)
 class Windows:
-    """Windows by number. Window 0 is the *last*: the later half of the time from the last item to the probe.
+    """Windows by number. Window 0 is the *last*: the later half of the delay, from the last event to the probe.
 
     Attributes:
         start, stop: (trial, window), in steps from 0, the stop left out.
         parts: into how many equal parts each is cut, so that a code that moves fast is not averaged away.
-        early: the earlier half of that time, or NOWHERE if it is a single step.
+        early: the earlier half of the delay, or NOWHERE if it is a single step.
+        final: the last quarter of the last window.
+        locked: the later half of the shortest delay. Unlike the last, it keeps time with the items in every trial.
         own: (item, window), weights of the windows in which an item should be as in the last, if it stays put.
         outlasts: (item,), whether `own` lies before the arrival of another item.
         same_count: (item, earlier item), when the earlier had been followed by as many items as this one at the end.
         same_lag: (item, earlier item), when the earlier was as old as this one in the last window.
+        delay_ratio: (item, earlier item), the delay over the time between the two.
     """
 
     start: np.ndarray
     stop: np.ndarray
     parts: int
     early: int
+    final: int
+    locked: int
     own: np.ndarray
     outlasts: np.ndarray
     same_count: np.ndarray
     same_lag: np.ndarray
+    delay_ratio: np.ndarray
 
     @classmethod
     def of(cls, events: Events, after: int) -> "Windows":
         """`after` is the number of steps that every trial has from the go cue on."""
         assert events.go is not None
-        edges = np.column_stack([events.onset, events.go]) - 1
-        length, middles = edges.shape[1] - 1, (edges[:, :-1] + edges[:, 1:]) // 2
+        onsets, go = events.onset.T - 1, events.go - 1
+        # A stretch begins at each arrival of items, and at each event between the last one and the probe.
+        is_new = np.concatenate([[True], np.diff(onsets, axis=0).any(axis=1)])
+        arrival, arrivals = np.cumsum(is_new) - 1, int(is_new.sum())
+        marks = [own - 1 for own in events.named.values() if ((onsets[-1] < own - 1) & (own - 1 < go)).all()]
+        edges = [*onsets[is_new], *np.sort(np.reshape(marks, (-1, len(go))).astype(int), axis=0), go]
+        middles, begin = [(start + stop) // 2 for start, stop in itertools.pairwise(edges)], edges[-2]
         found: dict[bytes, tuple[int, np.ndarray, np.ndarray]] = {}
 
         def window(start: np.ndarray, stop: np.ndarray) -> int:
@@ -47,35 +59,39 @@ class Windows:
                 return NOWHERE
             return found.setdefault(start.tobytes() + stop.tobytes(), (len(found), start, stop))[0]
 
+        def first(*choices: tuple[np.ndarray, np.ndarray]) -> int:
+            return next((own for own in itertools.starmap(window, choices) if own != NOWHERE), NOWHERE)
+
+        last, shortest = (middles[-1], go), (go - begin).min()
+        window(*last)
+        final = first((go - (go - middles[-1]) // _PARTS, go), (go - 1, go))
+        locked = window(begin + shortest // 2, begin + shortest)
         # Later halves, because what an item evokes takes a while to arrive and to settle.
-        late = [window(middles[:, i], edges[:, i + 1]) for i in reversed(range(length))][::-1]
-        settled = (middles >= edges[:, :-1] + events.item_steps).all(axis=0)
-        after_item = window(edges[:, -2] + events.item_steps, middles[:, -1])
-        early = window(edges[:, -2], middles[:, -1]) if after_item == NOWHERE else after_item
+        late = [window(*ends) for ends in zip(middles, edges[1:])]
+        after_item, first_half = (begin + events.item_steps, middles[-1]), (begin, middles[-1])
 
         own, outlasts = [], []
-        for item in range(length):
-            before = late[item + (not settled[item]) : -1]
-            chosen = before or [after_item]
-            if chosen == [NOWHERE]:
-                until = edges[:, -1] + 1 if events.report is None else events.report[:, item] - 1
-                chosen = [window(edges[:, -1], np.minimum(until, edges[:, -1] + after))]
-            own.append([early if item == length - 1 else late[item]] if chosen == [NOWHERE] else chosen)
-            outlasts.append(bool(before))
+        for item, stretch in enumerate(arrival):
+            since = stretch + (middles[stretch] < edges[stretch] + events.item_steps).any()
+            until = go + 1 if events.report is None else events.report[:, item] - 1
+            shown = first_half if stretch == len(late) - 1 else (middles[stretch], edges[stretch + 1])
+            before = [own for own in late[since:-1] if own != NOWHERE]
+            own.append(before or [first(after_item, (go, np.minimum(until, go + after)), shown)])
+            outlasts.append(bool(before) and since < arrivals - 1)
 
-        same_count, same_lag = np.full((2, length, length), NOWHERE)
-        for item in range(length):
-            for other in range(max(item - REACH, 0), item):
-                lag = edges[:, item] - edges[:, other]
-                same_count[item, other] = late[other - item - 1]
-                same_lag[item, other] = window(middles[:, -1] - lag, edges[:, -1] - lag)
+        same_count, same_lag = np.full((2, len(onsets), len(onsets)), NOWHERE)
+        delay_ratio = np.zeros(same_lag.shape)
+        for item, other in zip(*np.nonzero((arrival[:, None] > arrival) & (arrival[:, None] <= arrival + REACH))):
+            lag = onsets[item] - onsets[other]
+            same_count[item, other] = late[arrival[other] + arrivals - 1 - arrival[item]]
+            same_lag[item, other] = window(middles[-1] - lag, go - lag)
+            delay_ratio[item, other] = (go - begin).mean() / lag.mean()
 
+        early = first(after_item, first_half)
         _, starts, stops = zip(*found.values())
         weights = np.array([np.isin(range(len(found)), chosen) / len(chosen) for chosen in own])
-        parts = int(min(_PARTS, (stops[0] - starts[0]).min()))
-        return cls(
-            np.array(starts).T, np.array(stops).T, parts, early, weights, np.array(outlasts), same_count, same_lag
-        )
+        parts, bounds = int(min(_PARTS, (go - middles[-1]).min())), (np.array(starts).T, np.array(stops).T)
+        return cls(*bounds, parts, early, final, locked, weights, np.array(outlasts), same_count, same_lag, delay_ratio)
 
     def means(self, activity: np.ndarray, trials: slice) -> np.ndarray:
         """The mean activity (trial, window, part, neuron) of some trials."""
