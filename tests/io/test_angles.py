@@ -126,6 +126,145 @@ def test_a_period_that_cannot_be(options, message):
         sl.read_trials(single_items([3.1], [0.1]), **options)
 
 
+def true_error(table, period=360):
+    errors = (table.response - table.stimulus) * 360 / period
+    return np.abs((errors + 180) % 360 - 180).mean(), len(table)
+
+
+def in_radians(table):
+    return table.assign(stimulus=np.radians(table.stimulus), response=np.radians(table.response))
+
+
+@pytest.mark.parametrize("stimuli", [np.arange(180), np.arange(-90, 90), np.tile([0, 45, 90, 135], 40)])
+def test_orientations_whose_responses_are_not_wrapped(stimuli):
+    table = single_items(stimuli, stimuli + np.random.default_rng(0).normal(0, 10, len(stimuli)))
+    with pytest.raises(sl.InputError, match="--period 180 if they are orientations"):
+        sl.read_trials(table, unit="degrees")
+    assert score(table, period=180) == true_error(table, 180)
+
+
+@pytest.mark.parametrize("code", [0, 360, 255, -180, 123.4567891])
+@pytest.mark.parametrize("kind", ["whole", "decimals", "eight stimuli"])
+def test_a_pile_on_any_number(code, kind):
+    table = people(0, 360, decimals=2 * (kind == "decimals")).query("response != @code")
+    if kind == "eight stimuli":
+        table = table.assign(stimulus=table.stimulus // 45 * 45)
+    coded = table.assign(response=table.response.mask(table.trial % 7 == 0, code))
+    with pytest.raises(sl.InputError, match=f"add --missing {code}\\. .*--missing none"):
+        sl.read_trials(coded, unit="degrees")
+    assert score(coded, unit="degrees", missing=code) == true_error(table[table.trial % 7 > 0])
+    assert score(coded, unit="degrees", missing="none") == true_error(coded)
+
+
+def test_a_pile_among_radians_and_beside_a_set_of_options():
+    table = people(0, 360)
+    lost = table.trial % 7 == 0
+    with pytest.raises(sl.InputError, match="add --missing 0\\."):
+        sl.read_trials(in_radians(table.assign(response=table.response.mask(lost, 0))))
+    options = single_items(table.stimulus // 45 % 8 * 45, (table.response // 45 % 8 * 45).mask(lost, 255))
+    with pytest.raises(sl.InputError, match="add --missing 255\\."):
+        sl.read_trials(options, unit="degrees")
+
+
+@pytest.mark.parametrize("low", [0, -180])
+@pytest.mark.parametrize("in_degrees", [1, 5, 9])
+def test_a_column_or_a_subject_in_radians_among_degrees(low, in_degrees):
+    table = people(low, low + 360).eval("subject = trial % 10")
+    radians, theirs = in_radians(table), table.subject >= in_degrees
+    for mixed, named in [
+        (table.assign(response=radians.response), "response"),
+        (table.mask(theirs, radians), f"stimulus of subject {in_degrees}"),
+        (table.assign(response=table.response.mask(theirs, radians.response)), f"response of subject {in_degrees}"),
+    ]:
+        with pytest.raises(sl.InputError, match=f"Every {named} is below 7.*Convert"):
+            sl.read_trials(mixed, unit="degrees")
+
+
+@pytest.mark.parametrize("low", [0, -180])
+def test_the_responses_tell_directions_from_orientations(low):
+    table = people(low, low + 360)
+    with pytest.raises(sl.InputError, match="--period 360 if they are directions.*modulo 180"):
+        sl.read_trials(table, period=180)
+    with pytest.raises(sl.InputError, match="--period 2pi if they are directions"):
+        sl.read_trials(in_radians(table), unit="radians", period="pi")
+    either_end = (table.response + 180 * (table.trial % 2)) % 360
+    for change in ({"stimulus": table.stimulus % 180}, {"response": table.response % 180}, {"response": either_end}):
+        assert score(table.assign(**change), period=180) == true_error(table, 180)
+
+
+def test_guesses_show_that_stimuli_on_half_of_the_circle_are_directions():
+    table = people(0, 360).query("stimulus < 180")
+    assert score(table, unit="degrees") == true_error(table)
+
+
+def as_directions(table):
+    """Angles that all lie within 90 degrees of zero could be orientations, and only the user knows."""
+    return {"period": 360} if table[["stimulus", "response"]].abs().max(axis=None) < 91 else {"unit": "degrees"}
+
+
+HONEST = ["plain", "guesser", "cardinal", "vertical", "options", "one key", "few stimuli", "narrow", "gratings"]
+
+
+def honest(kind, seed):
+    """A table without a fault, of any size, precision and rate of guesses, and the options that read it."""
+    rng = np.random.default_rng([seed, HONEST.index(kind)])
+    count, step = rng.choice([20, 50, 150, 500, 2000]), 360 / rng.choice([2, 3, 4, 5, 6, 8, 12, 36])
+    stimuli, guesses = rng.uniform(0, 360, (2, count))
+    if kind in ("one key", "few stimuli") or (kind == "options" and seed % 2):
+        stimuli = stimuli // step * step
+    if kind == "narrow":
+        stimuli = rng.uniform(-1, 1, count) * rng.choice([15, 40])
+    if kind == "cardinal":
+        guesses = rng.choice([0, 90, 180, 270], count, p=rng.permutation([0.5, 0.2, 0.2, 0.1]))
+    if kind in ("vertical", "one key"):
+        guesses = rng.choice([90, 270] if kind == "vertical" else [0], count)
+    guessed = rng.random(count) < (1 if kind == "guesser" else rng.choice([0, 0.1, 0.4]))
+    responses = np.where(guessed, guesses, rng.normal(stimuli, rng.choice([3, 15, 40])))
+    if kind == "cardinal":
+        responses = np.where(rng.random(count) < 0.4, (responses / 90).round() * 90, responses)
+    if kind in ("options", "one key"):
+        responses = (responses / step).round() * step
+    if kind == "gratings":
+        responses = responses % 180 + 180 * (rng.random(count) < rng.choice([0, 0.2, 0.5]))
+    low, decimals = -180 if kind == "narrow" else rng.choice([0, -180]), rng.choice([0, 2])
+    table = single_items(*((np.array([stimuli, responses]) - low) % 360 + low).round(decimals))
+    table["subject"] = table.trial % rng.choice([1, 3, 10])
+    return table, {"period": 180} if kind == "gratings" else as_directions(table)
+
+
+def false_refusals(kind, tables):
+    refused = []
+    for seed in range(tables):
+        table, options = honest(kind, seed)
+        try:
+            sl.read_trials(table, **options)
+        except sl.InputError as error:
+            refused.append((seed, len(table), str(error)))
+    return refused
+
+
+@pytest.mark.parametrize("tables", [15, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kind", HONEST)
+def test_the_rate_of_false_refusals(kind, tables):
+    assert false_refusals(kind, tables) == []
+
+
+@pytest.mark.skipif(not DATA.exists(), reason="these data are not distributed with slotlab")
+def test_real_people_are_read_together_and_alone():
+    colours = pd.read_csv(DATA / "peteranderl-2017-five-people.dat", sep=r"\s+", header=None)
+    berry = pd.read_csv(DATA / "berry-2019.csv")
+    ricker = pd.read_csv(DATA / "ricker-hardman-2017-2.dat", sep=" ")
+    for stimuli, responses, subjects, period in [
+        (colours[4], colours[5], colours[0], None),
+        (berry.target_ori, berry.response_ori, berry.id, 180),
+        (ricker.x4, ricker.y4, ricker["sub"], None),
+    ]:
+        table = single_items(stimuli, responses).assign(subject=subjects)
+        for part in [table, *(own for _, own in table.groupby("subject"))]:
+            (recording,) = sl.read_trials(part, **({"period": period} if period else as_directions(part)))
+            assert np.isfinite(recording.responses).sum() == len(part)
+
+
 @pytest.mark.skipif(not DATA.exists(), reason="these data are not distributed with slotlab")
 def test_real_orientations_and_real_directions_on_part_of_the_circle():
     berry = pd.read_csv(DATA / "berry-2019.csv").query("condition == 'single'")

@@ -5,17 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import pdtrc
 
 from slotlab.core import circular
 from slotlab.core.errors import InputError, suggest
 from slotlab.core.ring import FULL_TURN
 from slotlab.io.tables.cells import Cells
+from slotlab.io.tables.codes import NO_CODE, refuse_codes
+from slotlab.io.tables.scales import are_directions, may_be_orientations, refuse_mixed_scales
 
 UNITS = ("radians", "degrees", "index")
-NO_CODE = "none"  # as a missing code: what looks like one is an angle
-_USUAL_CODES = (*range(-9, 0), -77, -88, -99, 77, 88, 99)
-_ROUNDING = 0.01  # radians
 
 
 @dataclass(frozen=True)
@@ -119,15 +117,27 @@ def _circle(cells: Cells, given: dict[str, np.ndarray], coding: Coding) -> tuple
     if not (unit or period) and np.abs(stimuli).max() <= 1 and not (np.abs(responses) > 1.5).any():
         hint = "All stimuli lie within 1 of zero. Add --period 1 if they are turns, or else --unit radians."
         cells.refuse(stimuli != 0, "stimulus", hint)
+    refuse_mixed_scales(cells, given, period or turn)
     if NO_CODE not in coding.missing:
-        _refuse_codes(cells, stimuli, responses, period or turn)
-    if period is None and _may_be_orientations(stimuli * (2 * np.pi / turn), responses * (2 * np.pi / turn)):
-        half, full = ("180", "360") if unit == "degrees" else ("pi", "2pi")
+        refuse_codes(cells, stimuli, responses, period or turn)
+    _refuse_wrong_period(stimuli, responses, coding)
+    return 0, period or turn, f"{unit or ('numbers' if period else 'radians')} on a circle of {period or turn:g}"
+
+
+def _refuse_wrong_period(stimuli: np.ndarray, responses: np.ndarray, coding: Coding) -> None:
+    radians, half, full = (np.pi / 180, "180", "360") if coding.unit == "degrees" else (1, "pi", "2pi")
+    angles = stimuli * radians, responses * radians
+    these = f"its stimuli, from {stimuli.min():g} to {stimuli.max():g},"
+    if coding.period is None and may_be_orientations(*angles):
         raise InputError(
-            f"its stimuli, from {stimuli.min():g} to {stimuli.max():g}, keep to half of the circle. "
+            f"{these} keep to half of the circle. "
             f"Add --period {half} if they are orientations, or --period {full} if they are directions."
         )
-    return 0, period or turn, f"{unit or ('numbers' if period else 'radians')} on a circle of {period or turn:g}"
+    if coding.period and math.isclose(coding.period * radians, np.pi, rel_tol=0.01) and are_directions(*angles):
+        raise InputError(
+            f"{these} go beyond one circle of {half}, and the responses tell each from its opposite. "
+            f"Give --period {full} if they are directions. If they are orientations, write the stimuli modulo {half}."
+        )
 
 
 def _refuse_outside(cells: Cells, given: dict[str, np.ndarray], low: float, high: float, hint: str) -> None:
@@ -135,41 +145,3 @@ def _refuse_outside(cells: Cells, given: dict[str, np.ndarray], low: float, high
         if (outside := (numbers < low) | (numbers > high)).any():
             code = f" If it means no response, add --missing {numbers[outside][0]:g}." if name == "response" else ""
             cells.refuse(outside, name, hint + code)
-
-
-def _refuse_codes(cells: Cells, stimuli: np.ndarray, responses: np.ndarray, period: float) -> None:
-    """A usual code for "nothing" is suspect where no other angle is negative, or where it is far too common."""
-    both = np.concatenate([stimuli, responses])
-    negative = np.unique(both[both < 0])
-    signed = stimuli.min() < 0 and stimuli.max() <= period / 4  # a narrow range around zero
-    suspects = list(negative) if np.isin(negative, _USUAL_CODES).all() and not signed else []
-    otherwise = f"If it is an angle, add --missing {NO_CODE}."
-    hint = f"No other angle is negative. Remove the row if no item was shown. {otherwise}"
-    cells.refuse(np.isin(stimuli, suspects), "stimulus", hint)
-
-    # Good responses may crowd around a stimulus, but those that miss it are spread smoothly.
-    misses = responses[circular.distance(responses * (2 * np.pi / period), stimuli * (2 * np.pi / period)) > np.pi / 8]
-    numbers, counts = np.unique(misses[misses % 1 == 0], return_counts=True)
-    usual = np.isin(numbers, _USUAL_CODES)
-    for code, count in zip(numbers[usual], counts[usual]):
-        expected = counts[~usual & (np.abs(numbers - code) <= 20)].astype(float).max(initial=0.03)
-        if count > max(2 * expected, (stimuli == code).sum()) and pdtrc(count - 1, expected) < 1e-5:
-            suspects.append(code)
-    if suspects:
-        options = " ".join(f"--missing {code:g}" for code in sorted(set(suspects)))
-        hint = f"That looks like a code for no response: add {options}. {otherwise}"
-        cells.refuse(np.isin(responses, suspects), "response", hint)
-
-
-def _may_be_orientations(stimuli: np.ndarray, responses: np.ndarray) -> bool:
-    """Whether angles, in radians as they were written, could as well be on a circle of pi."""
-    span, from_first = np.ptp(stimuli), circular.distance(2 * stimuli, 2 * stimuli[0])
-    if span > np.pi + 2 * _ROUNDING or (span > np.pi / 2 and from_first.max() < 2 * _ROUNDING):
-        return False  # too wide, or two opposite directions, which would be one orientation
-    both = np.concatenate([stimuli, responses[np.isfinite(responses)]])
-    if any(np.abs(both - middle).max() <= np.pi / 2 + _ROUNDING for middle in (0, np.pi / 2)):
-        return bool(np.ptp(both) > np.pi / 2 + _ROUNDING)  # or else both circles give the same distances
-    # Where responses go all round, an orientation shows in their pointing opposite to the stimulus.
-    errors = np.degrees(circular.distance(responses, stimuli))
-    opposite, sideways = (errors > 150).sum(), (np.abs(errors - 90) < 15).sum()
-    return bool(opposite - sideways > 3 * math.sqrt(opposite + sideways))
