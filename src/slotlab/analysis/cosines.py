@@ -78,7 +78,9 @@ class Cosines:
         fades = (0.5 * power[:, windows.early] - power[:, 0]).value > 0
         steady = (1 - self.holds.low[:, None] < allowed) & ~fades[:, None]
         restless = (_lost(self.holds) | (windows.early == NOWHERE))[:, None]
-        self.shift = by_count & ~restless & ~(gap.high < 0) & ((_different(self.same_lag) & (gap.low > 0.1)) | steady)
+        # Whatever depends on an item's age alone is at least as alike at the same lag as at the same count.
+        counts = ((gap.low > 0.1) & _different(self.same_lag)) | ((gap.low > 0.02) & (self.same_count.low > 0.9))
+        self.shift = by_count & (counts | (steady & ~(gap.high < 0)))
         self.chain = by_lag & ~(gap.low > 0) & (_different(self.same_count) | restless)
         self.moving = by_count | by_lag
 
