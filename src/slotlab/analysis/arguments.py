@@ -48,8 +48,9 @@ def checked(function: Callable[_P, _R]) -> Callable[_P, _R]:
 def check_arguments(function: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]) -> None:
     """`expect` of each argument what its annotation says."""
     parameters = inspect.signature(function).parameters
-    for name, given in (dict(zip(parameters, args)) | options).items():
-        if name in parameters:
+    positional = (name for name, own in parameters.items() if own.kind <= own.POSITIONAL_OR_KEYWORD)
+    for name, given in (dict(zip(positional, args)) | options).items():
+        if name in parameters and parameters[name].kind != inspect.Parameter.VAR_KEYWORD:
             expect(given, parameters[name].annotation, f"`{name}` of {function.__name__}()")
 
 

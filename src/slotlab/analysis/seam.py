@@ -15,6 +15,7 @@ from slotlab.core.conditions import Condition
 from slotlab.core.errors import InputError
 from slotlab.core.events import Probe
 from slotlab.core.recording import Sample
+from slotlab.core.reprs import brief
 from slotlab.models.rnn import RNN
 
 
@@ -31,6 +32,12 @@ class Source(ABC):
     settings: AnalysisSettings
     condition: Condition = field(default_factory=dict, kw_only=True)
     results: Mapping[str, xr.Dataset] = field(default_factory=dict, kw_only=True)
+
+    def __init_subclass__(cls) -> None:
+        cls.__repr__ = cls.__repr__  # type: ignore[method-assign]  # as its own, or a dataclass prints every result
+
+    def __repr__(self) -> str:
+        return brief(self, "settings", "condition", results=tuple(self.results))
 
     @property
     @abstractmethod
@@ -74,6 +81,9 @@ class View(NamedTuple):
     skipped: Mapping[str, str] = {}
     condition: str = ""
 
+    def __repr__(self) -> str:
+        return brief(self, "source", "condition", "older", parts=tuple(self.parts), skipped=tuple(self.skipped))
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -110,6 +120,9 @@ class Analysis:
         if not (isinstance(self.name, str) and self.name.replace("-", "_").isidentifier() and callable(self.run)):
             raise InputError(f"Analysis({self.name!r}, ...) needs a name of one word, and then a function to run.")
         vars(self)["needs"] = (self.needs,) if isinstance(self.needs, str) else tuple(self.needs)
+
+    def __repr__(self) -> str:
+        return brief(self, "name", "version", "needs", "title")
 
     def stream(self, seed: np.random.SeedSequence, condition: str) -> np.random.Generator:
         """Random numbers that no other analysis draws on, so that adding one changes nothing else."""

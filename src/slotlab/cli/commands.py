@@ -107,7 +107,7 @@ def run(
 ) -> None:
     """Train a study, analyse it and write its report. Run again, it carries on."""
     with _plain_errors(_GO_ON):
-        from slotlab.cli.progress import watch
+        from slotlab.study.progress import watch
         from slotlab.workflows.run import run_study
 
         with watch() as watcher:
@@ -131,7 +131,7 @@ def status(folder: Folder) -> None:
 def report(folder: Folder, jobs: Jobs = None) -> None:
     """Analyse what is trained and redraw the report. It never trains."""
     with _plain_errors():
-        from slotlab.cli.progress import watch
+        from slotlab.study.progress import watch
         from slotlab.workflows.run import report_study
 
         with watch() as watcher:
@@ -195,7 +195,7 @@ def analyze(
             columns = dict(pair.split("=", 1) for pair in column or ())
             recordings = slotlab.read_trials(trials, activity, columns=columns, **reading)
             _announce(slotlab.analyze(recordings, out, name=trials.stem, beside=net, beside_name=name, **settings))
-        else:
+        elif net:
             _announce(slotlab.analyze(net, out, name=name, **settings))
 
 

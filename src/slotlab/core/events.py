@@ -8,6 +8,7 @@ import numpy as np
 
 from slotlab.core.arrays import plain
 from slotlab.core.errors import InputError, suggest
+from slotlab.core.reprs import brief
 
 MAX_LENGTH = 64  # items in a sequence
 Probe = int | str | None
@@ -47,6 +48,9 @@ class Events:
                 axes = ("trial", "position") if name in _PER_ITEM else ("trial",)
                 own[name] = _steps(name, own[name], axes, self.onset.shape[: len(axes)])
         own["others"] = {name: _steps(name, own, ("trial",), self.onset.shape[:1]) for name, own in self.others.items()}
+
+    def __repr__(self) -> str:
+        return brief(self, *_PER_ITEM, *_PER_TRIAL, "others")
 
     def __getitem__(self, trials: np.ndarray | slice) -> "Events":
         arrays: Any = {name: value[trials] for name, value in vars(self).items() if isinstance(value, np.ndarray)}

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from slotlab.core.reprs import brief
+
 
 @dataclass(frozen=True, eq=False)
 class History:
@@ -23,3 +25,6 @@ class History:
     held_out: dict[int, np.ndarray]
     monitored_epochs: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
     monitored_error: np.ndarray = field(default_factory=lambda: np.zeros((0, 0, 0), np.float32))
+
+    def __repr__(self) -> str:
+        return brief(self, epochs=len(self.loss), last_loss=self.loss[-1] if len(self.loss) else None)

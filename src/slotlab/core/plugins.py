@@ -2,10 +2,13 @@
 
 import importlib
 import sys
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from slotlab.core.errors import InputError
+
+IMPORTING = ContextVar("IMPORTING", default="")  # the module that `find` is running
 
 
 def look_for_modules_in(folder: Path) -> None:
@@ -19,6 +22,7 @@ def find(name: str, key: str) -> Any:
     module, _, attribute = name.partition(":")
     if module.partition(".")[0] != "slotlab":
         look_for_modules_in(Path.cwd())
+    token = IMPORTING.set(module)
     try:
         return getattr(importlib.import_module(module), attribute)
     except Exception as error:
@@ -26,3 +30,5 @@ def find(name: str, key: str) -> Any:
             f"{key} = {name!r} cannot be imported ({type(error).__name__}: {error}). "
             "Name it as module:name, with the module installed, beside the study file or in the working directory."
         ) from error
+    finally:
+        IMPORTING.reset(token)

@@ -14,6 +14,7 @@ from slotlab.core.conditions import Condition, belongs, checked_columns
 from slotlab.core.errors import InputError, expect
 from slotlab.core.events import Events, Probe
 from slotlab.core.padding import complete_steps
+from slotlab.core.reprs import brief
 from slotlab.core.ring import Ring
 from slotlab.core.spaces import Space
 
@@ -94,6 +95,9 @@ class Recording:
             disordered = onset.min() < 1 or (np.diff(onset) < 0).any() or (go <= onset[:, -1]).any()
             if disordered or 0 < self.activity_steps < go.max() - 1:
                 raise InputError("Onsets and then go must be rising whole steps, from 1 and within the activity.")
+
+    def __repr__(self) -> str:
+        return brief(self, *_AXES, "space", "conditions", "events")
 
     def __len__(self) -> int:
         return len(self.stimuli)

@@ -1,12 +1,27 @@
 """The base of every group of settings: immutable, checked, and with errors that a user can act on."""
 
 import reprlib
-from typing import Any, ClassVar, Literal, Self, get_origin
+from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar, get_origin
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic.fields import FieldInfo
 
 from slotlab.core.errors import InputError, suggest
+from slotlab.core.reprs import brief
+
+_Given = TypeVar("_Given", contravariant=True)
+_Kept = TypeVar("_Kept", covariant=True)
+
+
+class Converted(Protocol[_Given, _Kept]):
+    """For type checkers, a key that is given in several forms and kept in one.
+
+    They take a constructor's argument from `__set__`. Write the default as `Field(default=..., validate_default=True)`.
+    """
+
+    def __get__(self, settings: object, owner: object) -> _Kept: ...
+    def __set__(self, settings: object, given: _Given) -> None: ...
 
 
 class Settings(BaseModel):
@@ -46,6 +61,14 @@ class Settings(BaseModel):
                 tidy[key] = keys[key].lower()
         return tidy
 
+    def __repr__(self) -> str:
+        """With the keys that are not at their default."""
+        fields = type(self).model_fields
+        return brief(self, **{key: own for key, own in self if key in fields and not _is_default(own, fields[key])})
+
+    def __str__(self) -> str:
+        return repr(self)
+
     def replace(self, **keys: Any) -> Self:
         """A checked copy with some keys changed."""
         return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | keys)
@@ -53,3 +76,7 @@ class Settings(BaseModel):
     def as_table(self) -> dict[str, Any]:
         """The keys as plain values, the way a study file holds them."""
         return self.model_dump(mode="json", exclude_none=True)
+
+
+def _is_default(value: Any, field: FieldInfo) -> bool:
+    return value is field.default or (value == field.default) is True  # an array's comparison is no bool

@@ -11,6 +11,7 @@ from slotlab.core.categories import categories_of
 from slotlab.core.conditions import checked_columns
 from slotlab.core.errors import InputError, expect
 from slotlab.core.events import Events
+from slotlab.core.reprs import brief
 from slotlab.core.ring import Ring
 from slotlab.core.spaces import Space
 
@@ -83,6 +84,9 @@ class Trials:
                 raise _wrong_shape("stimuli", stimuli, f"numbers ({trials}, position)")
         vars(self).update(inputs=inputs, targets=targets, weights=weights, steps=steps, stimuli=stimuli, events=events)
         vars(self).update(space=space, conditions=checked_columns(conditions, trials))
+
+    def __repr__(self) -> str:
+        return brief(self, "inputs", "targets", "stimuli", "space", "conditions", "events")
 
     def __len__(self) -> int:
         return len(self.inputs)

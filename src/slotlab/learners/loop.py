@@ -1,18 +1,19 @@
 """The training loop."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from slotlab.core.errors import InputError, expect, suggest
 from slotlab.core.history import History
+from slotlab.core.reprs import brief
 from slotlab.core.trials import Trials
 from slotlab.learners.compiled import CompiledLearner, Tensors
 from slotlab.learners.recipe import Recipe, Stream
-from slotlab.learners.settings import TrainingSettings
+from slotlab.learners.settings import TrainingSettings, TrainKeys
 from slotlab.models.initialize import initial_weights
-from slotlab.models.rnn import RNN, TENSORS
+from slotlab.models.rnn import RNN, TENSORS, WeightKeys
 from slotlab.models.settings import NetworkSettings
 from slotlab.simd.noise import noise_key
 from slotlab.tasks.kinds import TaskLike, as_task
@@ -46,6 +47,9 @@ class Trainer:
         self.learner = CompiledLearner(self._start, recipe.training)
         self._lent: list[tuple[RNN, Tensors]] | None = None  # the copies that a running on_epoch has, and had
 
+    def __repr__(self) -> str:
+        return brief(self, "epoch", "recipe")
+
     @property
     def epoch(self) -> int:
         """The number of finished epochs."""
@@ -54,20 +58,22 @@ class Trainer:
     def network(self) -> RNN:
         """A copy of the network as it is now. To change the one in training, use `set_weights`."""
         history = History(self.recipe.as_table(), np.array(self.losses, np.float32), self.held_out)
-        weights = self.learner.weights()
+        weights: dict[str, Any] = self.learner.weights()
         net = self._start.replace(**weights, history=history)
         if self._lent is not None:
             self._lent.append((net, weights))
         return net
 
-    def set_weights(self, **weights: Any) -> None:
+    def set_weights(self, **weights: Unpack[WeightKeys]) -> None:
         """Train on from other weights, as in `trainer.set_weights(w_rec=pruned)`. Adam's state stays."""
-        for name in weights.keys() - TENSORS:
+        given: dict[str, Any] = dict(weights)
+        for name in given.keys() - TENSORS:
             raise InputError(f"set_weights() has no tensor {name!r}. {suggest(name, TENSORS)}")
-        for name, tensor in weights.items():
+        for name, tensor in given.items():
             if np.shape(tensor) != (expected := self._start.weights[name].shape):
                 raise InputError(f"{name} has shape {np.shape(tensor)}; expected {expected}.")
-        self.learner.set_weights(self._start.replace(**(self.learner.weights() | weights)).weights)
+        changed: dict[str, Any] = self.learner.weights() | given
+        self.learner.set_weights(self._start.replace(**changed).weights)
 
     def run(self, on_epoch: Callable[["Trainer"], bool | None] | None = None) -> None:
         """Train up to the recipe's epochs, or until `on_epoch` returns True."""
@@ -125,7 +131,7 @@ def train(
     seed: int = 0,
     start: RNN | None = None,
     on_epoch: Callable[[Trainer], bool | None] | None = None,
-    **settings: Any,
+    **settings: Unpack[TrainKeys],
 ) -> RNN:
     """Train a network with Adam on the compiled kernel.
 
@@ -143,16 +149,17 @@ def train(
     if isinstance(task, RNN):
         raise InputError("train() takes a task, not an RNN. To train this one further: train(net.task, start=net).")
     _check_start(start)
-    known = [*NetworkSettings.model_fields, *TrainingSettings.model_fields]
-    for key in settings.keys() - known:
+    keys: dict[str, Any] = dict(settings)
+    known = list(TrainKeys.__annotations__)
+    for key in keys.keys() - known:
         raise InputError(f"train() has no setting {key!r}. {suggest(key, known)}")
     if start is not None:
         if settings.get("hidden", start.hidden) != start.hidden:
             raise InputError(f"hidden = {settings['hidden']}, but start has {start.hidden} neurons. Leave it out.")
         earlier = dict(start.history.settings["training"]) if start.history else {}
         earlier.pop("epochs", None)
-        settings = {**earlier, **start.dynamics.as_table(), "hidden": start.hidden, **settings}
-    network = NetworkSettings(**{key: settings.pop(key) for key in NetworkSettings.model_fields if key in settings})
-    trainer = Trainer(Recipe(as_task(task), network, TrainingSettings(**settings), seed), start)
+        keys = {**earlier, **start.dynamics.as_table(), "hidden": start.hidden, **keys}
+    network = NetworkSettings(**{key: keys.pop(key) for key in NetworkSettings.model_fields if key in keys})
+    trainer = Trainer(Recipe(as_task(task), network, TrainingSettings(**keys), seed), start)
     trainer.run(on_epoch)
     return trainer.network()

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from slotlab.core.errors import InputError
+from slotlab.core.reprs import brief
 from slotlab.learners.settings import TrainingSettings
 from slotlab.models.settings import NetworkSettings
 from slotlab.tasks.kinds import task_from_table
@@ -29,6 +30,8 @@ class Stream(enum.IntEnum):
 
 @dataclass(frozen=True)
 class Recipe:
+    """Everything that decides a trained network. A `Trainer` takes one."""
+
     task: Task
     network: NetworkSettings
     training: TrainingSettings
@@ -40,6 +43,9 @@ class Recipe:
         if self.training.loss == "cross-entropy" and self.network.output != "identity":
             raise InputError('training.loss = "cross-entropy" takes logits. Set network.output = "identity".')
         self.task.check_training(self.training.loss, self.training.trials_per_epoch)
+
+    def __repr__(self) -> str:
+        return brief(self, "seed", "network", "training", "task")
 
     @classmethod
     def from_table(cls, table: dict[str, Any]) -> "Recipe":

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from slotlab.core.settings import Settings
+from slotlab.models.settings import NetworkKeys
 
 
 class TrainingSettings(Settings):
@@ -18,3 +19,14 @@ class TrainingSettings(Settings):
     trials_per_epoch: int = Field(default=1000, ge=1, le=100_000)
     batch: int = Field(default=1, ge=1, le=100_000)
     clip: float = Field(default=0.0, ge=0)  # the largest norm of a step's gradient; 0 for no limit
+
+
+class TrainKeys(NetworkKeys, total=False):
+    """`NetworkSettings` and `TrainingSettings` as keywords."""
+
+    loss: Literal["weighted-mse", "mse", "cross-entropy"]
+    learning_rate: float
+    epochs: int
+    trials_per_epoch: int
+    batch: int
+    clip: float

@@ -2,13 +2,12 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from slotlab.core.errors import InputError, expect, suggest
 from slotlab.io import weights
 from slotlab.io.containers import Metadata, Tensors, read_tensors, reading
-from slotlab.models.rnn import RNN, TENSORS
-from slotlab.models.settings import Dynamics
+from slotlab.models.rnn import RNN, TENSORS, LoadKeys
 from slotlab.tasks.function import FunctionTask
 from slotlab.tasks.kinds import task_from_table
 
@@ -34,7 +33,7 @@ def decode(tensors: Tensors, metadata: Metadata, **overrides: Any) -> RNN:
     return RNN(**keys)
 
 
-def load(source: str | Path, **overrides: Any) -> RNN:
+def load(source: str | Path, **overrides: Unpack[LoadKeys]) -> RNN:
     """Load a network.
 
     Args:
@@ -44,7 +43,7 @@ def load(source: str | Path, **overrides: Any) -> RNN:
             need the first two.
     """
     expect("source", source, str | PathLike, 'the path of a weights file, or a name such as "network-1"')
-    known = [*Dynamics.model_fields, "task", "history"]
+    known = list(LoadKeys.__annotations__)
     for key in overrides.keys() - known:
         raise InputError(f"load() has no setting {key!r}. {suggest(key, known)}")
     shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.safetensors"))}

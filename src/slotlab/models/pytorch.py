@@ -1,11 +1,11 @@
 """Networks to PyTorch and back."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from slotlab.core.errors import InputError
-from slotlab.models.rnn import RNN, TENSORS
+from slotlab.models.rnn import RNN, TENSORS, LoadKeys
 
 # help(slotlab) looks up every public name, so only a call may fail for want of PyTorch.
 try:
@@ -56,15 +56,16 @@ def to_torch(net: RNN) -> TorchRNN:
     return TorchRNN(net)
 
 
-def from_torch(module: Any, readout: Any = None, **settings: Any) -> RNN:
+def from_torch(module: Any, readout: Any = None, **settings: Unpack[LoadKeys]) -> RNN:
     """An RNN from a `to_torch` module, or from a one-layer `torch.nn.RNN` and its `torch.nn.Linear` readout.
 
     `settings` may give `output`, `noise` and `task`. A `torch.nn.RNN` has no noise unless they say so.
     """
     _require_torch()
+    given: dict[str, Any] = dict(settings)
     if isinstance(module, TorchRNN):
         own = {**module.dynamics.as_table(), "task": module.task}
-        return RNN(**{name: _array(getattr(module, name)) for name in TENSORS}, **(own | settings))
+        return RNN(**{name: _array(getattr(module, name)) for name in TENSORS}, **(own | given))
     if not isinstance(module, torch.nn.RNN) or module.num_layers != 1 or module.bidirectional:
         raise InputError(
             f"This {type(module).__name__} is not a torch.nn.RNN of one layer and one direction. "
@@ -78,7 +79,7 @@ def from_torch(module: Any, readout: Any = None, **settings: Any) -> RNN:
         b_rec=_array(module.bias_ih_l0 + module.bias_hh_l0) if module.bias else np.zeros(module.hidden_size),
         w_out=_array(readout.weight),
         b_out=np.zeros(readout.out_features) if readout.bias is None else _array(readout.bias),
-        **({"activation": module.nonlinearity, "output": "identity", "noise": 0.0} | settings),
+        **({"activation": module.nonlinearity, "output": "identity", "noise": 0.0} | given),
     )
 
 

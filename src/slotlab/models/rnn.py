@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from slotlab.core.errors import InputError, expect
 from slotlab.core.history import History
 from slotlab.core.recording import Recording
+from slotlab.core.reprs import brief
 from slotlab.core.trials import Trials
 from slotlab.io.containers import Metadata, Tensors, pack
 from slotlab.io.files import write_atomically
 from slotlab.io.weights import encode
 from slotlab.models.dynamics import Intervention, check_bounded, evolve
-from slotlab.models.settings import Dynamics
+from slotlab.models.settings import Dynamics, DynamicsKeys
 from slotlab.models.simulation import Seed, Simulation, draw_key, trials_per_chunk
 from slotlab.simd import noise as white
 from slotlab.tasks.kinds import TaskLike, as_task, task_from_table
@@ -30,6 +32,27 @@ _FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "identity": lambda x: x,
     "scaled-tanh": lambda x: np.tanh(x) / 2 + 0.5,
 }
+
+
+class WeightKeys(TypedDict, total=False):
+    """The five tensors as keywords."""
+
+    w_rec: ArrayLike
+    w_in: ArrayLike
+    b_rec: ArrayLike
+    w_out: ArrayLike
+    b_out: ArrayLike
+
+
+class LoadKeys(DynamicsKeys, total=False):
+    """The keywords of `RNN` other than its weights."""
+
+    task: TaskLike | None
+    history: History | None
+
+
+class RNNKeys(WeightKeys, LoadKeys):
+    """All the keywords of `RNN`."""
 
 
 class RNN:
@@ -55,11 +78,11 @@ class RNN:
     def __init__(
         self,
         *,
-        w_rec: Any,
-        w_in: Any,
-        b_rec: Any,
-        w_out: Any,
-        b_out: Any,
+        w_rec: ArrayLike,
+        w_in: ArrayLike,
+        b_rec: ArrayLike,
+        w_out: ArrayLike,
+        b_out: ArrayLike,
         activation: str,
         output: str,
         noise: float = 0.1,
@@ -170,10 +193,11 @@ class RNN:
         """The tensors and metadata of its file."""
         return encode(self.weights, self.dynamics.as_table(), self.task.as_table(), self.history)
 
-    def replace(self, **changes: Any) -> "RNN":
+    def replace(self, **changes: Unpack[RNNKeys]) -> "RNN":
         """A copy with other weights, dynamics or task, such as `net.replace(noise=0)`."""
         kept = {**self.weights, **self.dynamics.as_table(), "task": self.task, "history": self.history}
-        return RNN(**{**kept, **changes})
+        keys: dict[str, Any] = {**kept, **changes}
+        return RNN(**keys)
 
     def check_widths(self, inputs: int, outputs: int) -> None:
         """Raise an InputError unless the network fits trials of these widths."""
@@ -185,7 +209,7 @@ class RNN:
             )
 
     def __repr__(self) -> str:
-        return f"RNN(hidden={self.hidden}, activation={self.activation!r}, output={self.output!r})"
+        return brief(self, "hidden", "activation", "output")
 
 
 def _checked(name: str, given: Any) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The [network] settings."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
 from pydantic import Field
 
@@ -22,6 +22,17 @@ class NetworkSettings(Settings):
     alpha: float = Field(default=1.0, gt=0, le=1)
 
 
+class NetworkKeys(TypedDict, total=False):
+    """`NetworkSettings` as keywords."""
+
+    hidden: int
+    activation: Literal["relu", "tanh"]
+    output: Literal["identity", "scaled-tanh"]
+    noise: float
+    init: Literal["orthogonal", "kaiming"]
+    alpha: float
+
+
 class Dynamics(Settings):
     """What, besides its weights, decides how a network runs. Linear units can be run but not trained."""
 
@@ -40,3 +51,12 @@ class Dynamics(Settings):
         This scaling holds its standard deviation at `noise`, whatever the time step.
         """
         return self.noise * ((2 - self.alpha) / self.alpha) ** 0.5
+
+
+class DynamicsKeys(TypedDict, total=False):
+    """`Dynamics` as keywords."""
+
+    activation: Literal["relu", "tanh", "linear"]
+    output: Literal["identity", "scaled-tanh"]
+    noise: float
+    alpha: float

@@ -10,6 +10,7 @@ from slotlab.core.conditions import Condition
 from slotlab.core.errors import InputError, NotApplicable, expect
 from slotlab.core.events import Probe
 from slotlab.core.recording import CHUNK_VALUES, Recording, at_reports
+from slotlab.core.reprs import brief
 from slotlab.models.dynamics import Intervention
 from slotlab.tasks.task import Plan, Task
 
@@ -87,6 +88,9 @@ class Simulation:
         self.stimuli, self.events, self.space = plan.stimuli, plan.events, task.outline.space
         self.activity_steps = int(plan.steps.max())
         self.chunk_size = trials_per_chunk(self.activity_steps, net.hidden)
+
+    def __repr__(self) -> str:
+        return brief(self, "net", "task", "stimuli", "activity_steps")
 
     def at(self, probe: Probe = None) -> Self:
         """The same trials, with memory read at `probe`. See `Recording.at`."""

@@ -1,8 +1,9 @@
 """What all figures share: the style, colours, and how a function gets its axes."""
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ParamSpec
 
 import matplotlib as mpl
 import numpy as np
@@ -44,13 +45,17 @@ STYLE: dict[Any, Any] = {
 }
 
 Size = tuple[float, float]
+_P = ParamSpec("_P")
 
 
-def figure(size: Size | Callable[..., Size]) -> Callable[[Callable[..., None]], Any]:
+def figure(size: Size | Callable[..., Size]) -> Callable[[Callable[_P, None]], Callable[_P, Axes]]:
     """Give a drawing function slotlab's style and an optional `ax`, which it then returns.
 
     `size` is in inches, or a function of the drawing's arguments. It is used where a figure has to be made.
     The arguments are checked against the function's annotations first.
+
+    No type can add a keyword to a signature, so the function declares `ax: Axes | None = None` itself, as callers
+    see it. It always gets axes, and says so to the type checker with `assert ax`.
     """
 
     def decorate(draw: Callable[..., None]) -> Any:
@@ -69,7 +74,7 @@ def figure(size: Size | Callable[..., Size]) -> Callable[[Callable[..., None]], 
                 draw(*args, ax=ax, **options)
             return ax
 
-        wrapper.inches = inches  # type: ignore[attr-defined]
+        vars(wrapper).update(inches=inches, __signature__=inspect.signature(draw).replace(return_annotation=Axes))
         return wrapper
 
     return decorate

@@ -14,6 +14,7 @@ from slotlab.analysis.seam import Analysis
 from slotlab.analysis.sources import check_settings
 from slotlab.analysis.tables import networks_table
 from slotlab.core.errors import InputError, expect, suggest
+from slotlab.core.reprs import brief
 from slotlab.io.files import refuse_other_files, remove_abandoned, write_atomically
 from slotlab.models.rnn import RNN
 from slotlab.study import differences, locks
@@ -24,7 +25,7 @@ from slotlab.tasks.function import FunctionTask
 
 
 class Run:
-    """A study's folder, as `open_run` gives it.
+    """A study's folder, as `run_study` and `open_run` give it.
 
     Attributes:
         path: the folder.
@@ -35,6 +36,9 @@ class Run:
         self.path, self.study = path, study
         self._members = {member.name: member for member in study.members}
         self._fingerprints: dict[str, Fingerprint] = {}
+
+    def __repr__(self) -> str:
+        return brief(self, "path", networks=len(self.names), names=self.names)
 
     @property
     def names(self) -> list[str]:
@@ -97,11 +101,11 @@ class Run:
     def trials(self, member: Member) -> Fingerprint:
         """Of a network's task as it is today. This runs a task function."""
         task = member.recipe.task
-        if repr(task) not in self._fingerprints:
-            self._fingerprints[repr(task)] = fingerprint(task)
+        if (key := repr(task.as_table())) not in self._fingerprints:
+            self._fingerprints[key] = fingerprint(task)
             if isinstance(task, FunctionTask):
                 task.check()
-        return self._fingerprints[repr(task)]
+        return self._fingerprints[key]
 
     def check_trials(self, member: Member) -> None:
         """Raise an InputError if a network's task function is faulty, or is not the one that made its files."""
@@ -118,7 +122,8 @@ class Run:
         for member in self.study.members:
             self.stored(member).check_settings()
             self.check_trials(member)
-        for member in {repr((own.recipe.task, own.analysis)): own for own in self.study.members}.values():
+        kinds = {repr((own.recipe.task.as_table(), own.analysis.as_table())): own for own in self.study.members}
+        for member in kinds.values():
             catalog(member.analysis.extra)
             check_settings(member.recipe.task, member.analysis)
 

@@ -69,7 +69,7 @@ def analyze_member(member: Member, checkpoint: Checkpoint, trials: Fingerprint) 
 
 def _check_task(task: Task, trials: Fingerprint | None) -> None:
     """A worker imports a task function for itself, perhaps later or from another copy. Once is enough."""
-    if trials and (key := repr((task, trials))) not in _CHECKED:
+    if trials and (key := repr((task.as_table(), trials))) not in _CHECKED:
         if changed := differences(trials, measure(task)):
             raise InputError(
                 f"Task {task.kind} makes other {' and '.join(changed)} in a worker than where the run began. Give "

@@ -4,17 +4,20 @@ import copy
 import dataclasses
 import itertools
 import math
+import reprlib
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomli_w
 
 from slotlab.analysis.settings import AnalysisSettings
 from slotlab.core.errors import InputError, suggest
 from slotlab.core.plugins import look_for_modules_in
+from slotlab.core.reprs import brief
 from slotlab.io.containers import check_version
 from slotlab.io.files import file_stem
 from slotlab.learners.recipe import Recipe, flatten
@@ -26,6 +29,7 @@ _SECTIONS = ("task", "network", "training", "analysis")
 _LONGEST_STEM = 180
 
 Keys = dict[str, Any]  # by dotted name, such as "network.hidden"
+Overrides = Mapping[str, Any] | Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,9 @@ class Member:
     name: str
     recipe: Recipe
     analysis: AnalysisSettings
+
+    def __repr__(self) -> str:
+        return brief(self, "name", "recipe", "analysis")
 
     @classmethod
     def from_keys(cls, name: str, keys: Keys) -> "Member":
@@ -59,7 +66,7 @@ class Member:
 class Study:
     """The networks that a study file describes: each variant, crossed with each point of the sweep."""
 
-    def __init__(self, table: dict[str, Any], overrides: Iterable[str] = ()) -> None:
+    def __init__(self, table: dict[str, Any], overrides: Overrides = ()) -> None:
         table = copy.deepcopy(table)
         self.format_version = table.pop("format_version", None)
         if self.format_version is not None:
@@ -74,6 +81,9 @@ class Study:
         points = [dict(zip(self.sweep, values)) for values in itertools.product(*self.sweep.values())]
         self.members = [self._member(variant, point) for variant in self.variants or [{}] for point in points]
         self._check_names()
+
+    def __repr__(self) -> str:
+        return brief(self, "sweep", networks=len(self.members), names=[member.name for member in self.members])
 
     def _override(self, key: str, value: Any) -> None:
         swept = key.removeprefix("sweep.")
@@ -102,6 +112,12 @@ class Study:
     def _member(self, variant: Keys, point: Keys) -> Member:
         member = Member.from_keys("", {**self.base, **{k: v for k, v in variant.items() if k != "name"}, **point})
         task, settled = member.recipe.task, member.keys()
+        for name in (task.kind, *member.analysis.extra):
+            if name.startswith("__main__:"):
+                raise InputError(
+                    f"{name} is defined in a script or notebook, where neither the workers nor a later run can find "
+                    "it. Move it to a module, such as mine.py in the working directory, and name it as mine:name."
+                )
         if member.analysis.length:
             task.check_length(member.analysis.length)
         labels = [_label(key, settled[key]) for key in point if key != "seed"]
@@ -138,8 +154,10 @@ class Study:
         return tomli_w.dumps({"format_version": FORMAT_VERSION, **base, **extras})
 
 
-def read_study(source: str | Path, overrides: Iterable[str] = ()) -> Study:
-    """A study from a TOML file or a preset's name, with overrides written KEY=VALUE."""
+def read_study(source: str | Path | Mapping[str, Any], overrides: Overrides = ()) -> Study:
+    """A study from a TOML file, a preset's name, or a dict of a file's tables."""
+    if isinstance(source, Mapping):
+        return Study(_as_toml(source, ""), overrides)
     path, presets = Path(source), {preset.stem: preset for preset in sorted(PRESETS.glob("*.toml"))}
     if path.is_file():
         look_for_modules_in(path.parent)
@@ -157,10 +175,29 @@ def read_study(source: str | Path, overrides: Iterable[str] = ()) -> Study:
         raise InputError(f"{source}: {error}") from None
 
 
-def parse_overrides(overrides: Iterable[str]) -> Keys:
-    """KEY=VALUE, where the value is TOML or else plain text."""
+def _as_toml(value: Any, key: str) -> Any:
+    """A Python value as a study file would hold it, since the run folder has to keep it in one."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(name): _as_toml(own, f"{key}.{name}".lstrip(".")) for name, own in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_as_toml(own, key) for own in value]
+    if isinstance(value, str | int | float):
+        return value
+    remedy = "Name a function as 'module:function', and give a task as task.as_table()."
+    raise InputError(
+        f"{key} = {reprlib.repr(value)} is not allowed: a study holds numbers, text, lists and dicts. "
+        + ("Leave the key out." if value is None else remedy)
+    )
+
+
+def parse_overrides(overrides: Overrides) -> Keys:
+    """From a dict, or from KEY=VALUE, where the value is TOML or else plain text."""
+    if isinstance(overrides, Mapping):
+        return flatten(_as_toml(overrides, ""))
     keys = {}
-    for override in overrides:
+    for override in [overrides] if isinstance(overrides, str) else overrides:
         key, equals, text = (part.strip() for part in override.partition("="))
         if not equals:
             raise InputError(f"--set {override} has no value. Write KEY=VALUE, as in --set training.epochs=100.")

@@ -5,9 +5,13 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from types import ModuleType
 from typing import Any, Protocol
+
+_HIDING = threading.Lock()
 
 
 class Workers(Protocol):
@@ -38,7 +42,8 @@ class LocalWorkers:
         return self._jobs
 
     def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        return self._pool.submit(job, *arguments)
+        with _main_hidden():  # this is when the pool starts a worker
+            return self._pool.submit(job, *arguments)
 
     def result(self, future: Future[Any]) -> Any:
         return future.result()
@@ -48,6 +53,17 @@ class LocalWorkers:
         for process in set(multiprocessing.active_children()) - self._others:
             process.kill()
         self._pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _main_hidden() -> Iterator[None]:
+    """A spawned process first runs its parent's script. No job needs that, and it may be what starts the study."""
+    with _HIDING:
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = main
 
 
 def _serve_parent() -> None:

@@ -10,6 +10,7 @@ from pydantic import Field, PrivateAttr
 
 from slotlab.core.errors import InputError, NotApplicable
 from slotlab.core.plugins import find
+from slotlab.core.reprs import brief
 from slotlab.core.trials import Trials
 from slotlab.tasks.task import Task, check_widths, first_paragraph
 
@@ -48,6 +49,9 @@ class FunctionTask(Task):
         task = self.replace()
         task._function = refuse
         return task
+
+    def __repr__(self) -> str:
+        return brief(self, "kind", "options")
 
     def as_table(self) -> dict[str, Any]:
         return {"kind": self.kind, **self.options}

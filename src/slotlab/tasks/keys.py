@@ -1,7 +1,7 @@
 """Kinds of key that the built-in tasks share."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
@@ -11,6 +11,7 @@ from slotlab.core.categories import MAX_CATEGORIES, Categories
 from slotlab.core.errors import InputError
 from slotlab.core.events import MAX_LENGTH
 from slotlab.core.ring import Ring
+from slotlab.core.settings import Converted
 
 MAX_TRIAL_STEPS = 1000
 MAX_EPOCH_VALUES = 260_000_000  # of inputs, targets and weights, padding included: about 1 GB
@@ -35,8 +36,12 @@ def _sort(lengths: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(sorted(lengths))
 
 
-Steps = Annotated[tuple[int, int], BeforeValidator(_read_range), PlainSerializer(_write_range)]
-Lengths = Annotated[tuple[Annotated[int, Field(ge=1, le=MAX_LENGTH)], ...], AfterValidator(_sort)]
+if TYPE_CHECKING:
+    Steps = Converted[int | np.integer | tuple[int, int] | Mapping[str, int], tuple[int, int]]
+    Lengths = Converted[Iterable[int | np.integer], tuple[int, ...]]
+else:
+    Steps = Annotated[tuple[int, int], BeforeValidator(_read_range), PlainSerializer(_write_range)]
+    Lengths = Annotated[tuple[Annotated[int, Field(ge=1, le=MAX_LENGTH)], ...], AfterValidator(_sort)]
 Values = Annotated[int, Field(ge=2, le=MAX_CATEGORIES)]
 Items = Literal["angles", "categories"]
 

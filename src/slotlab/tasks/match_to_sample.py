@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 
 from slotlab.core.errors import InputError
+from slotlab.core.reprs import brief
 from slotlab.core.trials import Trials
 
 # rule(cue, sample, target) -> answer. All count from 0; sample and target hold a value for each attribute.
@@ -67,6 +68,9 @@ class MatchToSample(gymnasium.Env[np.ndarray, Any]):
         self.action_space = gymnasium.spaces.Discrete(self.layout[-1] + 1)
         self._deck: list[int] = []
         self._episode, self._step = np.zeros((1, sum(self.layout)), np.int8), 0
+
+    def __repr__(self) -> str:
+        return brief(self, "layout", cases=int(np.prod(self._shape)))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -28,8 +28,8 @@ class NBack(Task):
     items: Items = "angles"
     values: Values = 16
     n: int = Field(default=2, ge=1)
-    lengths: Lengths = (5, 6, 7, 8)
-    gap: Steps = (3, 9)
+    lengths: Lengths = Field(default=(5, 6, 7, 8), validate_default=True)
+    gap: Steps = Field(default=(3, 9), validate_default=True)
 
     @model_validator(mode="after")
     def _check_lengths(self) -> Self:

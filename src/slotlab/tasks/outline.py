@@ -8,6 +8,7 @@ from slotlab.core import conditions
 from slotlab.core.conditions import Condition
 from slotlab.core.errors import InputError, NotApplicable, suggest
 from slotlab.core.events import MAX_LENGTH
+from slotlab.core.reprs import brief
 from slotlab.core.spaces import Space
 from slotlab.core.trials import Trials
 
@@ -28,6 +29,9 @@ class Outline:
     untrained: tuple[int, ...] = ()
     unread: str = ""
     held: int = 1
+
+    def __repr__(self) -> str:
+        return brief(self, "space", "untrained", "unread", "cases")
 
     @classmethod
     def of(cls, trials: Trials) -> "Outline":

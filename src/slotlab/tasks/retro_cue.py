@@ -30,8 +30,8 @@ class RetroCue(Task):
     items: Items = "angles"
     values: Values = 16
     length: int = Field(default=2, ge=2, le=8)
-    delay: Steps = (4, 8)
-    after_cue: Steps = (4, 8)
+    delay: Steps = Field(default=(4, 8), validate_default=True)
+    after_cue: Steps = Field(default=(4, 8), validate_default=True)
 
     @model_validator(mode="after")
     def _check_steps(self) -> Self:

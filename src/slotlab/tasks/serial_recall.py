@@ -37,11 +37,11 @@ class SerialRecall(Task):
     """
 
     kind: Literal["serial-recall"] = "serial-recall"
-    train_lengths: Lengths = (1, 2, 3, 4, 6, 7, 8, 9)
-    test_lengths: Lengths = (5, 10)
+    train_lengths: Lengths = Field(default=(1, 2, 3, 4, 6, 7, 8, 9), validate_default=True)
+    test_lengths: Lengths = Field(default=(5, 10), validate_default=True)
     order: Literal["forward", "backward", "cued"] = "forward"
-    delay: Steps = (0, 0)
-    gap: Steps = (0, 0)
+    delay: Steps = Field(default=(0, 0), validate_default=True)
+    gap: Steps = Field(default=(0, 0), validate_default=True)
     item_steps: int = Field(default=1, ge=1)
     values: Values = 16
     repeats: bool = True

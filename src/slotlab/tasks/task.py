@@ -13,6 +13,7 @@ from slotlab.core import conditions
 from slotlab.core.conditions import Columns, Condition
 from slotlab.core.errors import InputError, NotApplicable
 from slotlab.core.events import Events
+from slotlab.core.reprs import brief
 from slotlab.core.settings import Settings
 from slotlab.core.trials import Trials
 from slotlab.tasks.outline import Outline
@@ -31,6 +32,9 @@ class Plan:
     conditions: Columns
     steps: np.ndarray
     inputs: Callable[[slice], np.ndarray]
+
+    def __repr__(self) -> str:
+        return brief(self, "stimuli", "conditions", "events")
 
 
 class Task(Settings):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slotlab.core.errors import InputError, suggest
+from slotlab.core.reprs import brief
 from slotlab.papers.arakawa.memory import NONE, SequenceMemory
 from slotlab.papers.arakawa.strategies import STRATEGIES, Strategy
 from slotlab.tasks.match_to_sample import check_episode, check_layout
@@ -17,6 +18,9 @@ class StoredStep(NamedTuple):
     attended: int
     cell: int
     hypotheses: list[int]  # a cell of each stored sequence that fits the episode so far
+
+    def __repr__(self) -> str:
+        return brief(self, **self._asdict())
 
 
 class RuleAgent:
@@ -43,12 +47,15 @@ class RuleAgent:
     ) -> None:
         if strategy not in STRATEGIES:
             raise InputError(f"There is no strategy {strategy!r}. {suggest(str(strategy), STRATEGIES)}")
-        self.attributes = check_layout(attributes)
+        self.attributes, self.strategy = check_layout(attributes), strategy
         self.attribute_of = [i for i, width in enumerate(self.attributes) for _ in range(width)]
         self.memory = SequenceMemory(cells, len(self.attribute_of))
         self._strategy: Strategy = STRATEGIES[strategy](self.memory, self.attribute_of, random.Random(int(seed)))
         self.prediction: int | None = None
         self.steps: list[StoredStep] = []
+
+    def __repr__(self) -> str:
+        return brief(self, "attributes", "strategy", cells=self.memory.cells)
 
     def play(self, observations: Any) -> int:
         """Live through one episode (step, bit), whose last step that is not blank is the answer.

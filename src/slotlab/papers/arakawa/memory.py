@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slotlab.core.errors import InputError
+from slotlab.core.reprs import brief
 
 NONE = -1
 MAX_CELLS = 1_000_000
@@ -25,6 +26,9 @@ class Matrices(NamedTuple):
     cell_to_input: np.ndarray  # (input, cell)
     input_to_cell: np.ndarray  # (cell, input)
     start: np.ndarray  # (cell,), 1 for the cells that begin a sequence
+
+    def __repr__(self) -> str:
+        return brief(self, *self._fields)
 
 
 class SequenceMemory:
@@ -48,6 +52,9 @@ class SequenceMemory:
         self._free: OrderedDict[int, None] = OrderedDict()
         self._used: OrderedDict[int, None] = OrderedDict()
         self._protected: OrderedDict[int, None] = OrderedDict()
+
+    def __repr__(self) -> str:
+        return brief(self, "cells", "inputs", sequences=sum(map(len, self._starts)))
 
     def begin(self) -> None:
         """Let the next stored input start a new sequence."""

@@ -1,0 +1,60 @@
+"""`slotlab run`, from a script or a notebook."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from slotlab.core.errors import InputError, expect
+from slotlab.core.plugins import IMPORTING
+from slotlab.study.folder import Run, open_run
+from slotlab.study.progress import watch
+from slotlab.study.spec import Overrides
+from slotlab.workflows import run
+
+
+def run_study(
+    study: str | Path | Mapping[str, Any],
+    folder: str | Path,
+    *,
+    overrides: Overrides = (),
+    jobs: int | None = None,
+    shard: str | None = None,
+    scheduler: str | None = None,
+) -> Run:
+    """Train a study, analyse it and write its report, as `slotlab run` does. Called again, it carries on.
+
+    Args:
+        study: a TOML file, a preset such as "demo", or a dict with the tables of a study file.
+        folder: new, empty, or holding an earlier run of this study.
+        overrides: settings that beat the study's, as `--set` does: `{"training.epochs": 100}`.
+        jobs: worker processes. By default, one a core.
+        shard: such as "1/4", to do that share of the networks.
+        scheduler: the address of a Dask scheduler, whose workers are then used.
+
+    Raises:
+        InputError: if the study cannot be run in this folder, or all of its networks diverge.
+        WorkersLostError: if a worker is killed. Everything up to the last checkpoints is saved.
+    """
+    if module := IMPORTING.get():  # each worker would start the study again, and wait for its own parent
+        raise InputError(f'Importing {module} starts a study. Put run_study() under `if __name__ == "__main__":`.')
+    expect("study", study, str | PathLike | Mapping, 'a TOML file, a preset such as "demo", or a dict')
+    expect("folder", folder, str | PathLike, "the path of the folder to write")
+    expect("overrides", overrides, Iterable, 'a dict, such as {"training.epochs": 100}')
+    expect("jobs", jobs, Integral | None, "a number of worker processes")
+    expect("shard", shard, str | None, 'text, such as "1/4"')
+    expect("scheduler", scheduler, str | None, "the address of a Dask scheduler, as text")
+    with watch() as watcher:
+        page = run.run_study(
+            study,  # type: ignore[arg-type]
+            Path(folder),
+            watcher,
+            overrides=overrides,
+            jobs=jobs,
+            shard=shard,
+            scheduler=scheduler,
+        )
+        if page:
+            watcher.say(f"Open {page}")
+    return open_run(folder)
