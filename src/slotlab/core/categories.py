@@ -8,6 +8,7 @@ from slotlab.core.errors import InputError
 from slotlab.core.spaces import Scale, Space
 
 MAX_CATEGORIES = 360
+_LIKE_DEGREES, _LIKE_SPACING = 90, 10  # numbers this large, or this far apart, may as well be degrees
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +62,14 @@ class Categories(Space):
 
 
 def categories_of(*arrays: np.ndarray | None) -> Categories | None:
-    """The categories that these number, if all are whole and none is negative. Angles in radians never are."""
+    """The categories that these number, if all are whole and none is negative. Angles in radians never are.
+
+    Numbers that could be degrees give None, so that the user is asked which they are.
+    """
     given = np.concatenate([np.ravel(array) for array in arrays if array is not None]).astype(float)
     given = given[np.isfinite(given)]
-    if given.size and given.min() >= 0 and 1 <= given.max() < MAX_CATEGORIES and not (given % 1).any():
-        return Categories(int(given.max()) + 1)
+    if given.size and given.min() >= 0 and 1 <= given.max() < _LIKE_DEGREES and not (given % 1).any():
+        values = np.unique(given)
+        if len(values) < 3 or np.gcd.reduce(np.diff(values).astype(int)) < _LIKE_SPACING:
+            return Categories(int(given.max()) + 1)
     return None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from slotlab.core.errors import InputError
+from slotlab.core.errors import InputError, suggest
 
 MAX_CONDITIONS = 16
 Columns = Mapping[str, np.ndarray]
@@ -24,6 +24,9 @@ def checked_columns(given: Mapping[str, Any] | None, trials: int) -> dict[str, n
 
 def distinct(columns: Columns) -> list[Condition]:
     """The combinations of values that occur, sorted. Without columns there is one, of all trials."""
+    for name, column in columns.items():
+        if any(own is None or own != own for own in column.tolist()):
+            raise InputError(f"conditions[{name!r}] is NaN or None for some trials. Give those a value of their own.")
     rows = sorted(set(zip(*(column.tolist() for column in columns.values()))))
     if len(rows) > MAX_CONDITIONS:
         raise InputError(
@@ -35,6 +38,9 @@ def distinct(columns: Columns) -> list[Condition]:
 
 def belongs(columns: Columns, condition: Condition, trials: int) -> np.ndarray:
     """Which trials are of `condition`."""
+    for name in condition.keys() - columns.keys():
+        hint = suggest(str(name), columns) if columns else "They have none."
+        raise InputError(f"These trials have no condition {name!r}. {hint}")
     return np.logical_and.reduce([np.ones(trials, bool), *(columns[name] == own for name, own in condition.items())])
 
 

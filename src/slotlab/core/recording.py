@@ -45,7 +45,7 @@ class Recording:
         inputs: (trial, time, input).
         outputs: (trial, time, output).
         subjects: (trial,), who did each trial.
-        space: what the items are. By default, categories if `stimuli` are integers, and else angles in radians.
+        space: what the items are. By default, categories if `stimuli` are integers below 90, and else radians.
         conditions: (trial,) for each column by which a report analyses trials apart.
         model: whether a model made it. Its silence is then a guess, and its like trials are no copies.
     """

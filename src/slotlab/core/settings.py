@@ -1,7 +1,7 @@
 """The base of every group of settings: immutable, checked, and with errors that a user can act on."""
 
 import reprlib
-from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar, get_origin
+from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -55,10 +55,13 @@ class Settings(BaseModel):
         tidy = dict(keys)
         for key in keys.keys() & cls.model_fields.keys():
             kind = cls.model_fields[key].annotation
-            if isinstance(keys[key], bool | np.bool_) and kind is not bool:
+            takes_flags = any(own in (bool, Any) for own in (kind, *get_args(kind)))
+            if isinstance(keys[key], bool | np.bool_) and not takes_flags:
                 raise ValueError(f"{cls.section}.{key} cannot be true or false. Give it a number or a name.")
             if isinstance(keys[key], str) and get_origin(kind) is Literal:
-                tidy[key] = keys[key].lower()
+                choices = get_args(kind)
+                spelled = {str(choice).lower(): choice for choice in choices}
+                tidy[key] = keys[key] if keys[key] in choices else spelled.get(keys[key].lower(), keys[key])
         return tidy
 
     def __repr__(self) -> str:

@@ -33,7 +33,7 @@ class Trials:
         stimuli: (trial, position), the items, NaN past a trial's length. With `events`, they get a network
             the whole dissection.
         events: when the items come and, if there are any, the go cue and the reports.
-        space: what the items are. By default, categories if they are whole numbers, and else angles in radians.
+        space: what the items are. By default, categories if they are whole numbers below 90, and else radians.
         conditions: (trial,) for each column by which trials are to be analysed apart, such as the item that is cued.
     """
 

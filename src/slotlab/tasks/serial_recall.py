@@ -117,7 +117,10 @@ class SerialRecall(Task):
         check_epoch(self.items, loss, self.most_steps(self.train_lengths[-1]) * trials_per_epoch, self.widths)
 
     def can_show(self, task: Mapping[str, Any]) -> bool:
-        return task["kind"] == self.kind and (task["values"], task.get("items", "angles")) == (self.values, self.items)
+        return task["kind"] in (self.kind, self._name) and (task["values"], task.get("items", "angles")) == (
+            self.values,
+            self.items,
+        )
 
     def steady(self) -> Self:
         """At the middle of each range of timing, so that a step means the same in every trial."""
@@ -136,8 +139,16 @@ class SerialRecall(Task):
     ) -> Iterator[Plan]:
         """Of any length. Inputs are made as they are needed, so a million trials take little memory."""
         for length in lengths:
-            own = self.sequences(rng, trials, length=length) if sequences is None else sequences
+            own = self.sequences(rng, trials, length=length) if sequences is None else self._checked(sequences)
             yield self._plan(own, self.schedule(own, rng, condition.get("cue")))
+
+    def _checked(self, given: np.ndarray) -> np.ndarray:
+        sequences = np.asarray(given)
+        whole = sequences.ndim == 2 and sequences.size and sequences.dtype.kind in "iu"
+        if not (whole and sequences.min() >= 0 and sequences.max() < self.values):
+            raise InputError(f"sequences must be (trial, position) whole numbers from 0 to {self.values - 1}.")
+        self.check_length(sequences.shape[1])
+        return sequences
 
     def _plan(self, sequences: np.ndarray, events: Events) -> Plan:
         assert events.report is not None

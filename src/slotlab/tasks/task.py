@@ -56,7 +56,13 @@ class Task(Settings):
         return first_paragraph(type(self))
 
     def as_table(self) -> dict[str, Any]:
-        return super().as_table() | {"kind": self.kind or f"{type(self).__module__}:{type(self).__qualname__}"}
+        return super().as_table() | {"kind": self._name}
+
+    @property
+    def _name(self) -> str:
+        """What finds this task again. A user's subclass of a built-in task must not come back as its parent."""
+        module = type(self).__module__
+        return self.kind if module.startswith("slotlab.") else f"{module}:{type(self).__qualname__}"
 
     def defaults(self) -> dict[str, Any]:
         """The keys that a [task] table of this kind may leave out."""
@@ -108,7 +114,7 @@ class Task(Settings):
         try:
             return Outline.of(self.sample(np.random.default_rng(0), _SURVEYED))
         except InputError as error:
-            raise type(error)(f"Task {self.as_table()['kind']}: {error}") from None
+            raise type(error)(f"Task {self._name}: {error}") from None
 
     def check_length(self, length: int) -> None:
         """Raise an InputError if it can be told, without running anything, that there is no such length."""
@@ -127,14 +133,14 @@ class Task(Settings):
     ) -> Iterator[Plan]:
         """`trials` random trials of `condition` for each length; or of given `sequences`, if the task can show any."""
         if sequences is not None:
-            raise InputError(f"Task {self.kind} draws its own sequences. Leave `sequences` out.")
+            raise InputError(f"Task {self._name} draws its own sequences. Leave `sequences` out.")
         for length in set(lengths) - set(known := self.outline.lengths(condition)):
-            raise InputError(f"Task {self.kind} has no trials of length {length}. Choose from {list(known)}.")
+            raise InputError(f"Task {self._name} has no trials of length {length}. Choose from {list(known)}.")
         kept: dict[int, list[Trials]] = {length: [] for length in lengths}
         missing, drawn = dict.fromkeys(lengths, trials), 0
         while any(missing.values()):
             if drawn > _MOST_DRAWS * max(trials, 100):
-                raise InputError(f"Task {self.kind} hardly ever gives these trials. Choose a commoner length.")
+                raise InputError(f"Task {self._name} hardly ever gives these trials. Choose a commoner length.")
             batch = self.sample(rng, int(np.clip(max(drawn, *missing.values()), 16, _BATCH)))
             wanted, drawn = conditions.belongs(batch.conditions, condition, len(batch)), drawn + len(batch)
             for length in lengths:
