@@ -187,16 +187,16 @@ def analyze(
         for pair in column or ():
             if "=" not in pair:
                 raise InputError(f"--column {pair} is not NAME=THEIRS. Write it as in --column stimulus=target.")
-        from slotlab.workflows.analyze import load_with_overrides
+        from slotlab.workflows import analyze as workflow
 
-        net, settings = load_with_overrides(source, overrides or (), activation=activation, output=output)
+        net, settings = workflow.load_with_overrides(source, overrides or (), activation=activation, output=output)
         name = Path(source or "").name.removesuffix(".safetensors").removesuffix(".npz")
         if trials:
             columns = dict(pair.split("=", 1) for pair in column or ())
             recordings = slotlab.read_trials(trials, activity, columns=columns, **reading)
-            _announce(slotlab.analyze(recordings, out, name=trials.stem, beside=net, beside_name=name, **settings))
+            _announce(workflow.analyze(recordings, out, name=trials.stem, beside=net, beside_name=name, **settings))
         elif net:
-            _announce(slotlab.analyze(net, out, name=name, **settings))
+            _announce(workflow.analyze(net, out, name=name, **settings))
 
 
 @app.command()

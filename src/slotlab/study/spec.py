@@ -198,7 +198,7 @@ def parse_overrides(overrides: Overrides) -> Keys:
         return flatten(_as_toml(overrides, ""))
     keys = {}
     for override in [overrides] if isinstance(overrides, str) else overrides:
-        key, equals, text = (part.strip() for part in override.partition("="))
+        key, equals, text = (part.strip() for part in str(override).partition("="))
         if not equals:
             raise InputError(f"--set {override} has no value. Write KEY=VALUE, as in --set training.epochs=100.")
         try:
