@@ -111,8 +111,10 @@ def test_the_report_is_redrawn_from_what_is_committed(tmp_path):
     shutil.copytree(ROOT / "results/paper/analysis", tmp_path / "analysis")
     shutil.copy(ROOT / "results/paper/study.toml", tmp_path)
     page = report_study(tmp_path, mock.Mock()).read_text("utf-8")
-    assert all(f"Answers Fig. S{number}." in page for number in (2, 3, 5, 7, 8, 10, 11, 12, 13, 14, 16))
+    assert all(f"Compare Wang et al., Fig. S{number}." in page for number in (2, 3, 5, 7, 8, 10, 11, 12, 13, 14, 16))
     assert "replicated" in page
+    copied = runpy.run_path(str(ROOT / "docs/generate.py"))["COPIED"]["paper"]
+    assert all((tmp_path / f"figures/{name}.png").exists() for name in copied)
 
 
 def test_the_plain_numpy_recheck_agrees_with_the_analyses():

@@ -13,9 +13,11 @@ import xarray as xr
 from studies import TINY, run_here, write_study
 
 import slotlab as sl
+from slotlab.papers.wang.report.paper import Wang
 from slotlab.papers.wang.report.population import population_section
-from slotlab.report.blocks import Page, Section, listing
+from slotlab.report.blocks import Page, Section
 from slotlab.report.page import write_report
+from slotlab.report.words import listing
 from slotlab.workflows.run import report_study
 
 NAMES = ["<script>alert(1)</script>", "$x^$", "=1+1"]
@@ -28,7 +30,7 @@ def out(tmp_path_factory):
         f"[[variants]]\nname = '{name}'\nnetwork.hidden = {size}\n" for name, size in zip(NAMES, (10, 9, 100))
     )
     run = run_here(write_study(folder, TINY + variants), folder / "out")
-    with mock.patch("slotlab.report.pages.choose_examples", lambda views: views[:1]):  # to save time
+    with mock.patch("slotlab.report.pages.choose_examples", lambda findings, *_: findings[:1]):  # to save time
         report_study(run.path, mock.Mock())
     return run.path
 
@@ -51,22 +53,37 @@ def test_the_page_in_a_browser_and_names_in_figures_and_tables(out):
         page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda request: requests.append(request.url))
         page.goto((out / "report.html").as_uri())
-        table, orders = page.locator("table").first, []
+        table, orders = page.locator("table", has_text="hidden").first, []
         for _ in range(2):
             table.get_by_role("button", name="hidden").click()
             orders.append(table.locator("td:first-child").all_inner_texts())
         assert orders[0] == orders[1][::-1] == [f"{NAMES[i]}-seed0" for i in (1, 0, 2)]
         assert page.locator("script").count() == 1
         assert page.evaluate("document.images.length > 5 && [...document.images].every(i => i.naturalWidth)")
+
+        def boxes():
+            return [own.bounding_box() for own in page.locator("section > .blocks > figure").all()]
+
+        page.set_viewport_size({"width": 1600, "height": 900})
+        assert boxes()[1]["y"] == boxes()[2]["y"] and boxes()[2]["x"] > boxes()[1]["x"]
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert len({box["x"] for box in boxes()}) == 1
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+        folded = page.locator("details figure").first
+        for event, is_shown in (("beforeprint", True), ("afterprint", False)):
+            assert folded.is_visible() != is_shown
+            page.evaluate(f"dispatchEvent(new Event('{event}'))")
+            assert folded.is_visible() == is_shown
     assert not problems
     assert [url for url in requests if not re.match("data:|file:", url)] == []
 
 
 def test_a_new_report_removes_its_own_stale_files_only(tmp_path):
     table = pd.DataFrame({"a": [1]})
-    write_report(Page("", [], []), {"old.csv": table}, tmp_path)
+    write_report(Page("", Section("", [])), {"old.csv": table}, tmp_path)
     (tmp_path / "mine.csv").touch()
-    write_report(Page("", [], []), {"new.csv": table}, tmp_path)
+    write_report(Page("", Section("", [])), {"new.csv": table}, tmp_path)
     assert sorted(path.name for path in tmp_path.glob("*.csv")) == ["mine.csv", "new.csv"]
 
 
@@ -108,8 +125,8 @@ def test_a_panel_for_each_learning_rate_and_type(tmp_path):
     """Only at 1e-3 did some networks learn nothing, yet every rate gets that column."""
     findings = sl.open_run(Path(__file__).parents[2] / "results/learning-rates").all_results()
     views = [own.views()[0] for own in findings]
-    (block,) = (block for block in population_section(views).blocks if block.name == "learning-rates")
-    write_report(Page("", [], [Section("", [block])]), {}, tmp_path)
+    (block,) = (block for block in population_section(views, Wang()).blocks if block.name == "learning-rates")
+    write_report(Page("", Section("", [block])), {}, tmp_path)
     drawn = (tmp_path / "figures/learning-rates.svg").read_text("utf-8")
     assert all(drawn.count(f">learning rate {rate}<") == 1 for rate in (1e-3, 1e-5, 1e-6))
     assert all(drawn.count(f">{title}<") == 3 for title in ("type 1", "type 2", "not learned"))

@@ -10,16 +10,23 @@ from planted import sequences
 
 import slotlab as sl
 from slotlab.analysis.seam import View
+from slotlab.papers.wang.report.paper import Wang
 from slotlab.papers.wang.report.population import population_section
+from slotlab.papers.wang.report.types import describe_types
 from slotlab.report.blocks import Table
-from slotlab.report.sentences import describe, describe_population
+from slotlab.report.training import describe_performance
 from slotlab.workflows.analyze import load_with_overrides
 
 
 @pytest.fixture
 def opening(tmp_path, monkeypatch):
-    monkeypatch.setattr("slotlab.workflows.analyze.write_report", lambda page, *_: page.findings)
-    monkeypatch.setattr("slotlab.report.pages.linear_block", lambda: "")  # to save time
+    def sentences(page, *_):
+        return [own for own in page.lead.blocks if isinstance(own, str) and "assumed" in own] + [
+            own.text for own in page.answers
+        ]
+
+    monkeypatch.setattr("slotlab.workflows.analyze.write_report", sentences)
+    monkeypatch.setattr("slotlab.papers.wang.report.background.ideal_codes", lambda _: [])  # to save time
     yield lambda source, **options: sl.analyze(source, tmp_path / "out", **options)
     plt.close("all")
 
@@ -36,7 +43,7 @@ def answered(length, trials):
 
 def test_trials_are_counted_whatever_responses_they_lack(opening):
     (sentence,) = opening(sl.Recording(np.zeros((2, 2)), responses=np.array([[0, np.nan], [np.nan, 0]])))
-    assert sentence.startswith("recording: 2 trials.")
+    assert sentence.startswith("2 trials.")
 
 
 def test_the_page_opens_with_the_length_that_was_analysed(opening):
@@ -63,16 +70,16 @@ def test_stored_results_without_chance_are_drawn_with_a_quarter_turn(rates):
     for draw in (sl.plot.serial_position, sl.plot.error_by_length):
         assert draw(stored).lines[-1].get_ydata() == pytest.approx([np.pi / 2] * 2)
     old = xr.Dataset({"accuracy": 0.5, "final_error": 0.25}, attrs={"trials": 9})
-    assert "At the last weighted step of 9 fresh trials" in describe(View("old", {}, {"performance": old}))
+    assert "At the last weighted step of 9 fresh trials" in describe_performance(View("old", {}, {"performance": old}))
 
 
 def test_a_page_opens_with_the_task_that_was_assumed_and_failed(opening, tmp_path):
     trained = sl.train(sl.SerialRecall(delay=3), hidden=16, loss="mse", learning_rate=2e-3, epochs=10)
     np.savez(path := str(tmp_path / "theirs.npz"), **trained.weights)
     theirs = sl.load(path, activation="relu", output="identity")
-    first, second = opening(theirs, sequences=60, length=2)
-    assert "the paper's was assumed" in first and "no delay" in first and "fails it" in first
-    assert "has not learned" in second and "type 1" not in second
+    first, second, *rest = opening(theirs, sequences=60, length=2)
+    assert "the default one was assumed" in first and "fails it" in first
+    assert "has not learned" in second and "Type 1" not in " ".join(rest)
     assert opening(answered(2, 20), beside=theirs, sequences=60)[0] == first
     told, _ = load_with_overrides(path, ["task.delay=3"], activation="relu", output="identity")
     assert "assumed" not in " ".join(opening(answered(2, 20), beside=told, sequences=60))
@@ -88,13 +95,13 @@ def test_an_assumed_task_that_is_solved_is_named_and_a_saved_one_is_not_assumed(
 
 
 def test_types_are_counted_for_each_learning_rate(rates):
-    block = population_section([own.views()[0] for own in rates]).blocks[0]
+    block = population_section([own.views()[0] for own in rates], Wang()).blocks[0]
     counts = block.numbers.query("setting == 'loss' and value == 'mse'").set_index("condition")[["1", "2"]]
     expected = {"learning_rate = 0.001": [10, 2], "learning_rate = 1e-05": [0, 12], "learning_rate = 1e-06": [4, 8]}
     assert counts.T.to_dict("list") == expected
     labels = {ax.get_ylabel() for ax in block.draw(*block.arguments).figure.axes}
     assert {f"{name}\nnetworks" for name in expected} <= labels
-    text = " ".join(describe_population(rates, 0))
+    text = " ".join(describe_types(rates))
     assert "With learning_rate = 0.001, mse gives 10 of type 1 and 2 of type 2;" in text
     assert "With learning_rate = 1e-05, mse gives 12 of type 2;" in text
 
@@ -103,6 +110,6 @@ def test_types_are_counted_for_each_learning_rate(rates):
 def test_any_other_setting_is_counted_apart_too(rates, noises, is_table):
     fast = [own.views()[0] for own in rates if own.settings["training.learning_rate"] == 1e-3]
     views = [view._replace(settings=view.settings | {"network.noise": i}) for i in range(noises) for view in fast[:5]]
-    block = population_section(views).blocks[0]
+    block = population_section(views, Wang()).blocks[0]
     assert isinstance(block, Table) == is_table
     assert (block.rows if is_table else block.numbers).condition.nunique() == noises

@@ -5,6 +5,7 @@ import pandas as pd
 from slotlab.papers.arakawa import claims as rules
 from slotlab.papers.claim import Evidence
 from slotlab.papers.wang.claims import circuit, examples, population
+from slotlab.report.blocks import Section, Table
 
 CLAIMS = (*population.CLAIMS, *examples.CLAIMS, *circuit.CLAIMS, *rules.CLAIMS)
 
@@ -26,3 +27,14 @@ def scorecard(evidence: Evidence) -> pd.DataFrame:
             )
         )
     return pd.DataFrame(rows, columns=["claim", "section", "paper", "ours", "verdict", "criterion"])
+
+
+def claims_section(evidence: Evidence) -> Section:
+    """Those claims that the evidence can test."""
+    card = scorecard(evidence)
+    tested = card[card.verdict != "not tested"]
+    caption = (
+        f"These results can test {len(tested)} of the papers' {len(card)} claims, and replicate "
+        f"{(tested.verdict == 'replicated').sum()}."
+    )
+    return Section("The papers' claims", [] if tested.empty else [Table("The scorecard", caption, tested)])

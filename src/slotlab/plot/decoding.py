@@ -10,7 +10,7 @@ from matplotlib.patches import Rectangle
 
 from slotlab.analysis.arguments import Decoding, Verdict
 from slotlab.analysis.verdict import CODES
-from slotlab.core import circular
+from slotlab.core.spaces import Scale
 from slotlab.plot.canvas import CODE_COLORS, ERROR_MAP, RED, colorbar, figure, outside_legend, panels, whole_ticks
 
 _SHORT = {"undetermined": "?"}
@@ -23,22 +23,25 @@ _COMPARED = {
 
 
 def _size(result: xr.Dataset | xr.DataArray, positions: Sequence[int] | None = None) -> tuple[float, float]:
-    return min(11, 2.2 + 1.0 * len(positions or result.position)), 2.7
+    return min(10, 1.9 + 0.85 * len(positions or result.position)), 2.9
 
 
 @figure(_size)
-def cross_decoding(result: Decoding | xr.DataArray, positions: Sequence[int] | None = None, *, ax: Axes) -> None:
-    """A block for each decoder: its error at every step before the go cue, on every item (Figs. 5b-c, S6).
+def cross_decoding(
+    result: Decoding | xr.DataArray, positions: Sequence[int] | None = None, *, ax: Axes | None = None
+) -> None:
+    """A block for each decoder: its error on every item, at every step up to its own.
 
     `result` comes from `cross_decode`, or is one code of `ideal_patterns`.
     """
-    errors = result if isinstance(result, xr.DataArray) else result.error
+    assert ax
+    errors, scale = result if isinstance(result, xr.DataArray) else result.error, Scale.of(result)
     errors = errors.sel(position=list(positions or errors.position.values), time=slice(int(errors.go) - 1))
     decoders, steps, items = errors.shape
     gapped = np.pad(errors.to_numpy(), ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
     mosaic = np.concatenate(list(gapped), axis=1)[:, :-1]
     extent = (0.5, mosaic.shape[1] + 0.5, steps + 0.5, 0.5)
-    image = ax.imshow(mosaic, cmap=ERROR_MAP, vmin=0, vmax=circular.CHANCE, aspect="auto", extent=extent)
+    image = ax.imshow(mosaic, cmap=ERROR_MAP, vmin=0, vmax=scale.guess, aspect="auto", extent=extent)
     starts = (items + 1) * np.arange(decoders)
     for start, position in zip(starts, errors.position.values):
         ax.add_patch(
@@ -70,12 +73,13 @@ def cross_decoding(result: Decoding | xr.DataArray, positions: Sequence[int] | N
     ax.set(xlabel="tested on item", ylabel="tested at step")
     ax.spines[:].set_visible(False)
     whole_ticks(ax.yaxis)
-    colorbar(image, ax, "error (rad)")
+    colorbar(image, ax, scale.label)
 
 
-@figure(lambda result: (min(11, 5.2 + 0.62 * result.position.size), 2.7))
-def verdicts(result: Verdict, *, ax: Axes) -> None:
+@figure(lambda result: (min(11, 4.6 + 0.45 * result.position.size), 2.9))
+def verdicts(result: Verdict, *, ax: Axes | None = None) -> None:
     """The evidence behind each position's code, with one-sided 99% bounds: is it stored, and whose pattern has it?"""
+    assert ax
     left, right = panels(ax, 1, 2, width_ratios=(1, 2.3))[0]
     by_cosines = "p" in result  # results of an older analysis hold decoders' correlations instead
     margin = result.attrs.get("margin", 3.1)
@@ -92,7 +96,7 @@ def verdicts(result: Verdict, *, ax: Axes) -> None:
     codes = [_SHORT.get(code, code) for code in result.code.values]
     right.set_xticks(result.position, [f"{i}\n{code * (len(codes) < 15)}" for i, code in enumerate(codes, 1)])
     for label, code in zip(right.get_xticklabels(), codes):
-        label.set_color(CODE_COLORS.get(code, "black"))
+        label.set(color=CODE_COLORS.get(code, "black"), fontsize=7)
     whole_ticks(left.xaxis)
     left.set(title="Is it stored?", ylabel="variance explained (%)" if by_cosines else "correlation")
     right.set(title="In which code?", ylabel="cosine" if by_cosines else "correlation", ylim=(-0.35, 1.25))

@@ -8,6 +8,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from slotlab.analysis.arguments import Learning, Made
+from slotlab.core.spaces import Scale
 from slotlab.plot.canvas import (
     GRAY,
     PALETTE,
@@ -26,10 +27,11 @@ Monitored = Annotated[xr.Dataset, Made("sl.learning_curve() of a study's network
 
 
 @figure((5.5, 2.8))
-def loss_curves(results: Learning | Sequence[Learning], labels: Sequence[str] = (), *, ax: Axes) -> None:
-    """The training loss of each `learning_curve`, a colour for each label (Fig. S13)."""
+def loss_curves(results: Learning | Sequence[Learning], labels: Sequence[str] = (), *, ax: Axes | None = None) -> None:
+    """The training loss of each `learning_curve`, a colour for each label."""
+    assert ax
     results = [results] if isinstance(results, xr.Dataset) else results
-    kinds, lines = sorted(set(labels)), {}
+    kinds, lines = sorted(set(labels) - {""}), {}
     for result, label in zip(results, labels or [""] * len(results)):
         epochs, loss = result.epoch.to_numpy(), result.loss.to_numpy()
         starts = np.arange(0, len(loss), -(-len(loss) // _MOST_POINTS))
@@ -42,12 +44,13 @@ def loss_curves(results: Learning | Sequence[Learning], labels: Sequence[str] = 
 
 
 @figure((7.5, 2.7))
-def position_learning(result: Monitored, *, ax: Axes) -> None:
-    """Held-out error over training, and the epoch at which each position is learned (Fig. S14)."""
+def position_learning(result: Monitored, *, ax: Axes | None = None) -> None:
+    """Held-out error over training, and the epoch at which each position is learned."""
+    assert ax
     left, right = panels(ax, 1, 2, width_ratios=(1.7, 1))[0]
     for position, color in zip(result.position.values, ordered_colors(result.position.size)):
         left.plot(result.monitored, result.held_out_error.sel(position=position), color=color, label=str(position))
-    left.set(xlabel="epoch", ylabel="held-out error (rad)", xscale="log")
+    left.set(xlabel="epoch", ylabel=f"held-out {Scale.of(result).label}", xscale="log")
     from_zero(left)
     outside_legend(left, title="position", ncols=1 + result.position.size // 13)
     known = result.learned.notnull()

@@ -1,8 +1,8 @@
 """What a page is made of."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import xarray as xr
@@ -10,37 +10,49 @@ import xarray as xr
 
 @dataclass(frozen=True)
 class Figure:
-    """`draw(*arguments, **options)`, one of `slotlab.plot`. `numbers` are saved beside it as a table."""
+    """`draw(*arguments, **options)`, a figure of slotlab's. `numbers` are saved beside it as a table."""
 
-    name: str
-    caption: str  # what to look for
-    answers: str  # which figure of a paper, if any
+    name: str  # of its files
+    title: str
+    caption: str  # what this result shows, and then how to read the figure
     draw: Callable[..., Any]
     arguments: tuple[Any, ...]
     numbers: pd.DataFrame | xr.Dataset | xr.DataArray
     options: dict[str, Any] = field(default_factory=dict)
+    folded: bool = False  # a supplement
+    compare: str = ""  # with which figure of a paper
 
 
 @dataclass(frozen=True)
 class Table:
+    title: str
     caption: str
     rows: pd.DataFrame
+    folded: bool = False
 
 
 Block = Figure | Table | str
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     title: str
     blocks: Sequence[Block]
 
 
-@dataclass(frozen=True)
-class Page:
+class Answer(NamedTuple):
+    question: str
+    text: str
+    about: str = ""  # which network, where the page has several
+
+
+class Page(NamedTuple):
+    """It opens with `lead`, such as the task, beside the `answers`. Sections of one title are shown as one."""
+
     title: str
-    findings: Sequence[str]
-    sections: Sequence[Section]
+    lead: Section
+    answers: Sequence[Answer] = ()
+    sections: Sequence[Section] = ()
+    references: Sequence[str] = ()
 
 
 def stacked(results: dict[Any, xr.DataArray], name: str = "source") -> pd.DataFrame:
@@ -48,13 +60,9 @@ def stacked(results: dict[Any, xr.DataArray], name: str = "source") -> pd.DataFr
     return pd.concat({key: array.to_series() for key, array in results.items()}, names=[name]).reset_index()
 
 
-def listing(items: Sequence[object]) -> str:
-    """1, 2 and 3; or 1 to 5, for a run of whole numbers."""
-    words = [str(item) for item in items]
-    if len(words) > 2 and words[0].isdigit() and words == [str(int(words[0]) + i) for i in range(len(words))]:
-        return f"{words[0]} to {words[-1]}"
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def gathered(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:
+    """The values under each key, both in their order."""
+    groups: dict[Any, list[Any]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups

@@ -3,6 +3,8 @@
 import base64
 import io
 import warnings
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ import xarray as xr
 import slotlab
 from slotlab.io.files import file_stem, remove, write_atomically
 from slotlab.plot.canvas import STYLE
-from slotlab.report.blocks import Figure, Page, Table
+from slotlab.report.blocks import Block, Figure, Page, Table, gathered
 
 DPI = 170
 _WRITTEN = ".written"  # the files of the last report, so that the next one removes those and no others
@@ -23,43 +25,46 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_report(page: Page, tables: dict[str, pd.DataFrame], folder: Path) -> Path:
-    """Write `report.html`, `figures/` and the `tables` that have rows."""
-    written = []
+    """Write `report.html`, `figures/` and the `tables` that have rows. If a figure fails, nothing is written."""
+    files: dict[str, bytes | str] = {name: to_csv(table) for name, table in tables.items() if not table.empty}
+    numbers, stems = Counter[str](), Counter[str]()
 
-    def write(name: str, content: bytes | str) -> None:
-        write_atomically(folder / name, content)
-        written.append(name)
-
-    def show(block: Any) -> dict[str, Any]:
-        if isinstance(block, Table):
-            return {"caption": block.caption, "header": list(block.rows), "rows": _cells(block.rows)}
-        if not isinstance(block, Figure):
+    def show(block: Block) -> dict[str, Any]:
+        if isinstance(block, str):
             return {"text": block}
+        kind = f"{type(block).__name__} {'S' * block.folded}"
+        numbers[kind] += 1
+        shown = {**vars(block), "number": f"{kind}{numbers[kind]}", "kind": block.title.partition(": ")[0]}
+        if isinstance(block, Table):
+            return shown | {"header": list(block.rows), "rows": _cells(block.rows)}
         stem, (png, svg, width) = f"figures/{file_stem(block.name)}", _render(block)
-        write(f"{stem}.png", png)
-        write(f"{stem}.svg", svg)
-        write(f"{stem}.csv", to_csv(_tidy(block.numbers)))
-        return {**vars(block), "image": base64.b64encode(png).decode(), "width": round(100 * width)}
+        stems[stem.lower()] += 1  # a user's analysis may be named like a figure of slotlab's
+        stem += f"-{stems[stem.lower()]}" * (stems[stem.lower()] > 1)
+        files.update({f"{stem}.png": png, f"{stem}.svg": svg, f"{stem}.csv": to_csv(_tidy(block.numbers))})
+        return shown | {"image": base64.b64encode(png).decode(), "width": round(100 * width)}
 
-    for name, table in tables.items():
-        if not table.empty:
-            write(name, to_csv(table))
-    sections = [
-        (section.title, [show(block) for block in section.blocks]) for section in page.sections if section.blocks
-    ]
+    def laid_out(title: str, blocks: Sequence[Block]) -> dict[str, Any]:
+        each = [show(block) for block in blocks]
+        folded = [own for own in each if own.get("folded")]
+        return {"title": title, "main": [own for own in each if not own.get("folded")], "folded": folded}
+
+    lead, merged = laid_out(*page.lead), gathered((title, block) for title, blocks in page.sections for block in blocks)
+    sections = [laid_out(title, blocks) for title, blocks in merged.items()]
+    answers = gathered((answer.about, answer) for answer in page.answers)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("slotlab.report", "."), autoescape=True, trim_blocks=True
     )
-    write(
-        "report.html",
-        templates.get_template("page.html").render(page=page, sections=sections, version=slotlab.__version__),
+    files["report.html"] = templates.get_template("page.html").render(
+        page=page, lead=lead, answers=answers, sections=sections, version=slotlab.__version__
     )
+    for name, content in files.items():
+        write_atomically(folder / name, content)
 
     before = set((folder / _WRITTEN).read_text("utf-8").splitlines()) if (folder / _WRITTEN).exists() else set()
     for path in (*folder.glob("*.csv"), *folder.glob("figures/*")):
-        if path.relative_to(folder).as_posix() in before - set(written):
+        if path.relative_to(folder).as_posix() in before - set(files):
             remove(path)
-    write_atomically(folder / _WRITTEN, "\n".join(written))
+    write_atomically(folder / _WRITTEN, "\n".join(files))
     return folder / "report.html"
 
 

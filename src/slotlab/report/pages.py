@@ -1,80 +1,175 @@
 """The pages on networks and on data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from slotlab.analysis.catalog import catalog
 from slotlab.analysis.findings import Findings
-from slotlab.papers.claim import Evidence
-from slotlab.papers.scorecard import scorecard
-from slotlab.papers.wang.report.background import ideal_blocks, linear_block, task_section
-from slotlab.papers.wang.report.population import (
-    behavior_section,
-    choose_examples,
-    networks_section,
-    population_section,
-)
-from slotlab.report.blocks import Page, Section, Table
-from slotlab.report.sentences import describe, describe_assumption, describe_population
-from slotlab.report.single import single_section
-from slotlab.tasks.serial_recall import SerialRecall
+from slotlab.analysis.seam import Analysis
+from slotlab.core.recording import Recording
+from slotlab.report import alignment, behavior, geometry, patching, study, training, transpositions, verdicts
+from slotlab.report.blocks import Answer, Page, Section, gathered
+from slotlab.report.custom import custom_topic
+from slotlab.report.lead import describe_assumption, describe_recordings, task_section
+from slotlab.report.topic import Paper, Topic
+from slotlab.report.words import counted, listing, sentence
 from slotlab.tasks.task import Task
+
+MOST_EXAMPLES = 4
+_TOPICS = (
+    training.PERFORMANCE,
+    transpositions.TRANSPOSITIONS,
+    verdicts.CODES_FOUND,
+    alignment.EARLIER_CODES,
+    verdicts.MOVEMENT,
+    geometry.GEOMETRY,
+    alignment.ALIGNMENT,
+    patching.PATCHING,
+    training.HELD_OUT,
+    training.LEARNING,
+)
+_FIRST = (behavior.SECTION, "Population", "Networks", verdicts.SECTION, geometry.SECTION)
 
 
 def networks_page(
     title: str,
     findings: Sequence[Findings],
+    tasks: Mapping[str, Task],
     table: pd.DataFrame,
-    task: Task,
-    missing: int = 0,
+    analyses: Sequence[Analysis],
+    paper: Paper,
     *,
+    missing: int = 0,
     assumed: bool = False,
 ) -> Page:
-    """One network or many: the population, then a few examples in full.
+    """One network or many: all of them together, and a few examples in full.
 
-    `assumed` says that the one network came without a task.
+    Args:
+        title: of the page.
+        findings: of each network.
+        tasks: of each network, by its name.
+        table: networks.csv.
+        analyses: all that were tried, slotlab's and the user's.
+        paper: what it adds.
+        missing: how many networks of the study are not finished.
+        assumed: whether the one network came without a task.
     """
-    views = [view for own in findings for view in own.views()]
-    examples = choose_examples(views)
-    sentences = [describe_assumption(views[0])] if assumed else []
-    sentences += [*describe_population(findings, missing), *map(describe, examples)]
-    if len(examples) < sum(bool(view.parts) for view in views):
+    examples, alone = choose_examples(findings, tasks, paper), len(findings) == 1
+    sentences = paper.sentences(findings) or [f"The study has {counted(len(findings), 'network')}."] * (not alone)
+    sentences += study.describe_study(findings, missing)
+    if len(examples) < sum(bool(own.parts) for own in findings):
         sentences.append(
-            "Those are shown as examples. For any other network's page, run `slotlab analyze` on its file in networks/."
+            f"{len(examples)} networks are shown in full. For any other's page, run `slotlab analyze` on its file "
+            "in networks/."
         )
+    answers, sections = _in_full(examples, behavior.behavior_topic(), analyses, paper, alone=alone)
     sections = [
-        networks_section(table),
-        claims_section(Evidence(views)),
-        behavior_section(views),
-        population_section(views),
+        *study.joint_sections(findings, paper),
+        *sections,
+        *paper.sections(findings, examples),
+        study.networks_section(table, findings),
     ]
-    sections += map(single_section, examples)
-    if decoded := [view.parts["decoding"] for view in examples if "decoding" in view.parts]:
-        sections.append(Section("The two codes", [*ideal_blocks(decoded[0]), linear_block()]))
-    if isinstance(task, SerialRecall) and task.items == "angles":
-        sections.append(task_section(task))
-    return Page(title, sentences, sections)
+    return Page(
+        title,
+        task_section(examples or findings[:1], tasks, paper, assumed=assumed),
+        [*(Answer("", text) for text in sentences), *answers],
+        [*_ordered(sections), _skipped(examples, analyses)],
+        paper.references(findings),
+    )
 
 
 def data_page(
-    data: Findings, network: Findings | None = None, *, length: int | None = None, assumed: bool = False
+    data: Findings,
+    recordings: Sequence[Recording],
+    analyses: Sequence[Analysis],
+    paper: Paper,
+    *,
+    length: int | None = None,
+    beside: tuple[Findings, Task] | None = None,
+    assumed: bool = False,
 ) -> Page:
-    """A user's recordings, and optionally a network's behaviour beside them.
+    """A user's recordings, and optionally the behaviour of a network `beside` them.
 
-    It opens with the errors at `length` or, without one, at the length whose activity was analysed.
+    It gives the errors at `length` or, without one, at the length whose activity was analysed.
     `assumed` says that the network came without a task.
     """
-    (view,), beside = data.views(), network.views()[0] if network else None
-    sections = [single_section(view, beside), *([single_section(beside)] if beside else [])]
-    if "decoding" in view.parts:
-        sections.append(Section("The two codes", ideal_blocks(view.parts["decoding"])))
-        length = length or view.parts["decoding"].position.size
-    sentences = [describe_assumption(beside)] if beside and assumed else []
-    return Page(data.name, sentences + [describe(own, length) for own in (view, beside) if own], sections)
+    lead, recall = [describe_recordings(recordings)], behavior.behavior_topic(length, beside[0] if beside else None)
+    answers, sections = _in_full([data], recall, analyses, paper, alone=not beside)
+    if beside:
+        network, task = beside
+        lead.append(f"The network {network.name} is drawn beside them, on its own task. {task.describe()}")
+        lead += [describe_assumption(network)] if assumed else []
+        theirs = behavior.behavior_topic(behavior.chosen_length(recall.views(data)[0], length))
+        answers += [answer._replace(about=network.name) for answer in theirs.answered(network)]
+        sections.append(Section(theirs.section, list(theirs.shown(network, paper, alone=False))))
+    sections = [*_ordered([*sections, *paper.sections([data], [data])]), _skipped([data], analyses)]
+    return Page(data.name, Section("The data", lead), answers, sections, paper.references([data]))
 
 
-def claims_section(evidence: Evidence) -> Section:
-    card = scorecard(evidence)
-    tested = card[card.verdict != "not tested"]
-    caption = f"These results can test {len(tested)} of the papers' {len(card)} claims."
-    return Section("The papers' claims", [] if tested.empty else [Table(caption, tested)])
+def choose_examples(findings: Sequence[Findings], tasks: Mapping[str, Task], paper: Paper) -> list[Findings]:
+    """All of a few networks. Of many, the paper's choice and the first of each other task; and at least two."""
+    finished = [own for own in findings if own.parts]
+    if len(finished) <= MOST_EXAMPLES:
+        return finished
+    chosen = paper.examples(finished)
+    for own in finished:
+        if len(chosen) < MOST_EXAMPLES and all(repr(tasks[own.name]) != repr(tasks[other.name]) for other in chosen):
+            chosen.append(own)
+    return list(dict.fromkeys([*chosen, *finished]))[: max(len(chosen), 2)]
+
+
+def _in_full(
+    examples: Sequence[Findings], recall: Topic, analyses: Sequence[Analysis], paper: Paper, *, alone: bool
+) -> tuple[list[Answer], list[Section]]:
+    """Like figures of different networks and conditions stand side by side."""
+    built_in = {id(analysis) for analysis in catalog()}
+    topics = [(topic, paper) for topic in (recall, *_TOPICS, *paper.topics)]
+    topics += [(custom_topic(analysis), Paper()) for analysis in analyses if id(analysis) not in built_in]
+    answers = [
+        answer._replace(about="" if alone else own.name)
+        for own in examples
+        for topic, _ in topics
+        for answer in topic.answered(own)
+    ]
+    sections = []
+    for topic, citing in topics:
+        blocks = [block for own in examples for block in topic.shown(own, citing, alone=alone)]
+        kinds = gathered((getattr(block, "draw", type(block)), block) for block in blocks)
+        sections.append(Section(topic.section, [block for own in kinds.values() for block in own]))
+    return answers, sections
+
+
+def _ordered(sections: Sequence[Section]) -> list[Section]:
+    def place(section: Section) -> int:
+        return _FIRST.index(section.title) if section.title in _FIRST else 100 + (section.title == training.SECTION)
+
+    return sorted(sections, key=place)
+
+
+def _skipped(examples: Sequence[Findings], analyses: Sequence[Analysis]) -> Section:
+    """A line for each reason, with the analyses that it keeps out and, unless that is all of them, for whom."""
+    titles = {analysis.name: analysis.title for analysis in reversed(analyses) if analysis.title}
+    views = [view for own in examples for view in own.views()]
+    whom = gathered(
+        ((name, reason), view.condition if len(examples) == 1 else view.source)
+        for name in dict.fromkeys(analysis.name for analysis in analyses)
+        for view in views
+        if (reason := view.skipped.get(name)) is not None and not (name == "performance" and "behavior" in view.parts)
+    )
+    lines = gathered(
+        ((reason, f" ({listing(own)})" * (len(own) < len(views))), titles.get(name, name))
+        for (name, reason), own in whom.items()
+    )
+    return Section(
+        "What does not apply",
+        [
+            sentence([f"{listing(map(_within, names))}{whose}: {reason.removesuffix('.')}"])
+            for (reason, whose), names in lines.items()
+        ],
+    )
+
+
+def _within(title: str) -> str:
+    """As it is written within a sentence."""
+    return title[0].lower() + title[1:] if title[1:2].islower() else title

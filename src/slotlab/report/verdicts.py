@@ -6,17 +6,20 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from slotlab import plot
 from slotlab.analysis.seam import View
 from slotlab.analysis.verdict import CODES, LEVEL
-from slotlab.report.blocks import Block, Figure, Table, listing
+from slotlab.core.spaces import Scale
+from slotlab.plot.decoding import cross_decoding, verdicts
+from slotlab.report.blocks import Block, Figure, Table, gathered
+from slotlab.report.topic import Topic
+from slotlab.report.words import moment, named, paragraph, sentence
 
+SECTION = "The code"
 _STATES = {
     "slot": ("is in a fixed slot", "are in fixed slots"),
     "shared": ("shares its place with another", "share one place"),
     "shift": ("is in a stack that each new item pushes on", "are in a stack that each new item pushes on"),
     "chain": ("moves along a chain", "move along a chain"),
-    "stored": ("is stored, in an undetermined code", "are stored, in an undetermined code"),
     "none": ("is not stored", "are not stored"),
     "undetermined": ("is undetermined", "are undetermined"),
 }
@@ -34,36 +37,81 @@ _GROUNDS = {
 }
 
 
-def describe_codes(result: xr.Dataset) -> str:
-    """One sentence on all positions."""
-    codes = result.code.to_numpy().astype(object)
-    if "p" in result:
-        codes[(codes == "undetermined") & (result.p.to_numpy() <= LEVEL)] = "stored"
-    clauses = [
-        f"{'items' if len(own) > 1 else 'item'} {listing(own)} {verbs[len(own) > 1]}"
+def _reasons(result: xr.Dataset) -> list[str]:
+    if "reason" in result:
+        return list(result.reason.values.tolist())
+    return ["but stored" * bool(p <= LEVEL) for p in result.get("p", np.ones(result.position.size))]
+
+
+def list_codes(result: xr.Dataset) -> str:
+    """Each position's verdict, like ones together. A position that has no code is left out."""
+    states = [(code, why * (code == "undetermined")) for code, why in zip(result.code.values, _reasons(result))]
+    positions = gathered(zip(states, result.position.values))
+    return "; ".join(
+        named("item", own, verbs) + f" ({why})" * bool(why)
         for code, verbs in _STATES.items()
-        if (own := result.position.values[codes == code].tolist())
-    ]
-    return f"Just before the go cue, {'; '.join(clauses)}."
+        for (found, why), own in positions.items()
+        if found == code
+    )
 
 
-def verdict_blocks(view: View) -> Iterator[Block]:
+def describe_codes(result: xr.Dataset) -> str:
+    """One sentence on all positions. The older verdict, which has no `p`, was that of decoders at one step."""
+    return f"{'Late in the delay' if 'p' in result else 'Just'} before {moment(result)}, {list_codes(result)}."
+
+
+def describe_movement(result: xr.Dataset) -> str:
+    """Whether the code moves. That can be known of an item whose code is not."""
+    codes, positions = result.code.to_numpy(), result.position.to_numpy()
+    moves = np.isin(codes, ("shift", "chain")) | np.array(["it moves" in why for why in _reasons(result)])
+    stays = np.isin(codes, ("slot", "shared"))
+    unknown = ~(moves | stays) & ((result.p <= LEVEL).to_numpy() if "p" in result else codes == "undetermined")
+    if not (moves | stays | unknown).any():
+        return "No item is seen to be stored, so there is no code to follow."
+    kinds = (("it moves for", moves), ("it stays put for", stays), ("it cannot be told for", unknown))
+    lead = "In part." if moves.any() and stays.any() else "Yes." if moves.any() else "No." * (not unknown.any())
+    return paragraph(lead, sentence(f"{words} {named('item', positions[own])}" for words, own in kinds if own.any()))
+
+
+def _blocks(view: View) -> Iterator[Block]:
     result = view.parts["decoding"]
     if "decoding" in view.older:
-        yield (
-            "These verdicts are those of an older analysis, which could not tell a shared place or a stack from slots "
-            "and chains. They cannot be redone without the weights."
+        yield "These verdicts are those of an older analysis. They cannot be redone without the weights."
+    else:
+        caption = paragraph(describe_codes(result), "Whiskers are one-sided 99% bounds, and ? is undetermined.")
+        numbers = result[["transfer", "standard_error", "code"]]
+        yield Figure("verdicts", "The evidence for each code", caption, verdicts, (result,), numbers)
+        caption = (
+            "An item's pattern is what its values add to the neurons' activity late in the delay before "
+            f"{moment(result)}. It is stored if that explains some of the variance, at p ≤ {LEVEL}; the cosines with "
+            "other patterns then name the code. ± is a standard error."
         )
-        return
-    caption = (
-        "What each verdict rests on. An item's pattern is what its values add to the neurons' activity late in the "
-        "delay. It is stored if that explains some of the variance, at p ≤ 0.01; the cosines with other patterns "
-        "then name the code. ± is a standard error."
+        rows = pd.DataFrame([_row(result.sel(position=i)) for i in result.position.values])
+        yield Table("What each verdict rests on", caption, rows, folded=True)
+    caption = paragraph(
+        describe_decoders(result),
+        f"Each is trained in its red box, just before {moment(result)}, and tested everywhere.",
     )
-    yield Table(caption, pd.DataFrame([_row(result.sel(position=i)) for i in result.position.values]))
-    caption = "The same evidence. Whiskers are one-sided 99% bounds, and ? is undetermined."
-    numbers = result[["transfer", "standard_error", "code"]]
-    yield Figure(f"{view.source}-verdicts", caption, "", plot.verdicts, (result,), numbers)
+    yield Figure("cross-decoding", "Cross-decoding", caption, cross_decoding, (result,), result.error)
+
+
+def describe_decoders(result: xr.Dataset) -> str:
+    """What each decoder reads at the steps before its own."""
+    guess, probe, kinds = Scale.of(result).guess, int(result.go) - 1, []
+    for i, (error, onset) in enumerate(zip(result.error.to_numpy()[:, :probe], result.onset.values)):
+        gain = guess - error  # over guessing
+        since = gain[min(onset, probe - 1) :, i] > gain[-1, i] / 3
+        if gain[-1, i] < 0.15 * guess:
+            kinds.append("little or nothing")
+        elif (np.delete(gain[:-1], i, axis=1) > gain[-1, i] / 2).any():
+            kinds.append("other items too, at earlier steps")
+        else:
+            column = len(since) > 1 and since.mean() > 0.5
+            kinds.append("{} own item " + ("for most of the time since it came" if column else "only late"))
+    return sentence(
+        named("decoder", own, (f"reads {kind.format('its')}", f"read {kind.format('their')}"))
+        for kind, own in gathered(zip(kinds, result.position.values)).items()
+    )
 
 
 def _row(own: xr.Dataset) -> dict[str, object]:
@@ -80,3 +128,11 @@ def _row(own: xr.Dataset) -> dict[str, object]:
         "p": "< 0.001" if p < 1e-3 else f"{p:.3f}",
         **{f"cosine {_COSINES[name]}": number(name, ".2f") for name in CODES},
     }
+
+
+CODES_FOUND = Topic(
+    "decoding", SECTION, _blocks, "How are the items stored?", lambda view: describe_codes(view.parts["decoding"])
+)
+MOVEMENT = Topic(
+    "decoding", question="Does the code move?", answer=lambda view: describe_movement(view.parts["decoding"])
+)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from slotlab.analysis.arguments import checked, expect
 from slotlab.analysis.behavior import behavior
@@ -21,6 +22,7 @@ from slotlab.learners.recipe import Recipe, Stream, flatten
 from slotlab.models.files import load
 from slotlab.models.rnn import ASSUMED_TASK, RNN
 from slotlab.models.simulation import Simulation
+from slotlab.papers.wang.report.paper import Wang
 from slotlab.report.page import write_report
 from slotlab.report.pages import data_page, networks_page
 from slotlab.study.spec import nest, parse_overrides
@@ -56,26 +58,39 @@ def analyze(
     if isinstance(source, RNN):
         if beside:
             raise InputError("beside= goes with recordings. To compare networks, make them variants of a study.")
-        findings = [_of_network(name or "network", source, analysis, analyses)]
+        name, assumed = name or "network", source.task is ASSUMED_TASK
+        findings = [_of_network(name, source, analysis, analyses)]
         tables = all_tables(findings, every)
         page = networks_page(
-            findings[0].name, findings, tables["networks.csv"], source.task, assumed=source.task is ASSUMED_TASK
+            name, findings, {name: source.task}, tables["networks.csv"], every, Wang(), assumed=assumed
         )
     else:
         recordings = [source] if isinstance(source, Recording) else list(source)
         expect(recordings, Sequence[Recording], "`source` of analyze()")
         findings = [Findings(name or "recording", {}, dissect(recordings, analysis, analyses=analyses))]
         if beside:
-            if "behavior" not in findings[0].views()[0].parts:
-                raise InputError("A network is drawn beside responses, and these recordings have none. Leave it out.")
-            result = behavior(Simulation(beside, own.length, analysis.sequences) for own in recordings)
-            findings.append(
-                Findings(beside_name + " (network)" * (beside_name == name), {}, Parts({"behavior": result}))
-            )
-        tables = all_tables(findings, every)
-        page = data_page(*findings, length=analysis.length, assumed=bool(beside and beside.task is ASSUMED_TASK))
+            result = _beside(beside, recordings, analysis)
+            beside_name += " (network)" * (beside_name == findings[0].name)
+            findings.append(Findings(beside_name, {}, Parts({"behavior": result})))
+        tables, network = all_tables(findings, every), (findings[1], beside.task) if beside else None
+        assumed = bool(beside and beside.task is ASSUMED_TASK)
+        page = data_page(
+            findings[0], recordings, every, Wang(), length=analysis.length, beside=network, assumed=assumed
+        )
     mark_output_folder(folder, "analyze")
     return write_report(page, tables, folder)
+
+
+def _beside(net: RNN, recordings: Sequence[Recording], analysis: AnalysisSettings) -> xr.Dataset:
+    if all(own.responses is None for own in recordings):
+        raise InputError("A network is drawn beside responses, and these recordings have none. Leave it out.")
+    ours, theirs = recordings[0].space.scale.items, net.task.outline.space.scale.items
+    if ours != theirs:
+        raise InputError(
+            f"The recordings' items are {ours} and the network's are {theirs}, so their errors share no axis. "
+            f"Give a network that recalls {ours}, or leave it out."
+        )
+    return behavior(Simulation(net, own.length, analysis.sequences) for own in recordings)
 
 
 def _of_network(name: str, net: RNN, analysis: AnalysisSettings, analyses: Sequence[Analysis]) -> Findings:

@@ -8,6 +8,7 @@ from pathlib import Path
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.tables import all_tables
 from slotlab.core.errors import AllDivergedError, InputError
+from slotlab.papers.wang.report.paper import Wang
 from slotlab.report.page import write_report
 from slotlab.report.pages import networks_page
 from slotlab.study.cluster import ClusterWorkers
@@ -89,10 +90,10 @@ def _write(run: Run, watcher: Watcher) -> Path:
         findings, members = run.all_results(), run.study.members
         if not findings:
             raise InputError(f"No network in {run.path} is finished, so there is nothing to report. Use `slotlab run`.")
-        tables, title = all_tables(findings, run.analyses()), f"Study: {run.path.resolve().name}"
-        page = networks_page(
-            title, findings, tables["networks.csv"], members[0].recipe.task, len(members) - len(findings)
-        )
+        analyses, tasks = run.analyses(), {member.name: member.recipe.task for member in members}
+        tables, title = all_tables(findings, analyses), f"Study: {run.path.resolve().name}"
+        missing = len(members) - len(findings)
+        page = networks_page(title, findings, tasks, tables["networks.csv"], analyses, Wang(), missing=missing)
         report = write_report(page, tables, run.path)
     finished = [own for own in findings if not own.failure]
     if not finished:

@@ -30,8 +30,9 @@ def _band(ax: Axes, curve: xr.Dataset, color: Any, label: str) -> None:
 
 
 @figure(lambda result, outcome="positive": (1.5 + 3 * result.agent.size + result.cells.size // 13, 2.8))
-def outcomes(result: Runs, outcome: str = "positive", *, ax: Axes) -> None:
+def outcomes(result: Runs, outcome: str = "positive", *, ax: Axes | None = None) -> None:
     """The share of one outcome over episodes, with 95% bands, a panel for each agent (Arakawa, Figs. 1-3)."""
+    assert ax
     grid = panels(ax, 1, result.agent.size, sharey=True)[0]
     for panel, agent in zip(grid, result.agent.values):
         for cells, color in zip(result.cells.values, ordered_colors(result.cells.size)):
@@ -42,8 +43,9 @@ def outcomes(result: Runs, outcome: str = "positive", *, ax: Axes) -> None:
 
 
 @figure((6.8, 2.9))
-def learning_speeds(curves: Mapping[str, Shares], *, ax: Axes) -> None:
+def learning_speeds(curves: Mapping[str, Shares], *, ax: Axes | None = None) -> None:
     """The `share` of right answers of several learners over episodes, with 95% bands."""
+    assert ax
     for (name, curve), color in zip(curves.items(), PALETTE):
         _band(ax, curve, color, literal(name))
     ax.axhline(0.5, color=GRAY, linestyle="--", linewidth=0.8)

@@ -5,19 +5,25 @@ from collections.abc import Mapping
 import pandas as pd
 import xarray as xr
 
-from slotlab import plot
 from slotlab.papers.arakawa.experiment import TABLE_1
+from slotlab.papers.arakawa.figures import learning_speeds, outcomes
 from slotlab.papers.claim import Evidence
-from slotlab.report.blocks import Block, Figure, Page, Section, Table, counted, stacked
-from slotlab.report.pages import claims_section
+from slotlab.papers.scorecard import claims_section
+from slotlab.plot.recall import length_curves
+from slotlab.report.blocks import Answer, Block, Figure, Page, Section, Table, stacked
+from slotlab.report.words import counted, errors, listing, paragraph, sentence
 
+_TASK = (
+    "Match-to-sample with a hidden rule. An episode shows a cue, a sample with two attributes, a target with two, and "
+    "then the answer: whether sample and target agree in the attribute that the cue names. The other is a dummy.",
+    "An agent is not told the rule. It attends to one attribute at each step, stores what it saw as a sequence in a "
+    "one-shot memory of so many cells, and predicts the answer if a stored sequence fits.",
+)
+_REFERENCE = "Arakawa: “A neural model of rule discovery with relatively short-term sequence memory”."
 _OUTCOMES = {
-    "positive": (
-        "Fig. 1",
-        "Right predictions. The paper's agent levels off, because proven sequences are recycled like any other.",
-    ),
-    "none": ("Fig. 2", "Episodes in which no stored sequence fitted, so that nothing was predicted."),
-    "negative": ("Fig. 3", "Wrong predictions, which come from attending to the dummy."),
+    "positive": ("Fig. 1", "Right predictions", "is right"),
+    "none": ("Fig. 2", "No prediction", "predicts nothing"),
+    "negative": ("Fig. 3", "Wrong predictions", "is wrong"),
 }
 
 
@@ -28,22 +34,25 @@ def rules_page(
     recall: Mapping[int, xr.Dataset],
 ) -> Page:
     """From `play_runs`, some agents' `stored_rule`, `gradient_learning`, and memories' `behavior` by size."""
-    bands = f" Bands are 95% intervals over {result.runs:,} runs." if result.runs > 1 else " One run has no interval."
+    bands = f"Bands are 95% intervals over {result.runs:,} runs." if result.runs > 1 else "One run has no interval."
     curves = [
         Figure(
             f"rules-{name}",
-            caption + bands,
-            f"Arakawa's {answers}",
-            plot.outcomes,
+            title,
+            paragraph(_at_the_end(result, name), bands),
+            outcomes,
             (result, name),
             result.sel(outcome=name),
+            folded=name != "positive",
+            compare=f"Arakawa, {number}",
         )
-        for name, (answers, caption) in _OUTCOMES.items()
+        for name, (number, title, _) in _OUTCOMES.items()
     ]
     rules = [
         Table(
-            f"The {agent} agent with {cells} cells at the end of the first run, read from the "
-            "sequences that have predicted rightly.",
+            f"The {agent} agent's rule",
+            f"With {cells} cells, at the end of the first run. It is read from the sequences that have predicted "
+            "rightly.",
             rule,
         )
         if len(rule)
@@ -52,31 +61,37 @@ def rules_page(
     ]
     sections = [
         Section("Learning the rule", [*curves, *_beside_table_1(result)]),
-        claims_section(Evidence(rules=result)),
         Section("The rule that was found", rules),
-        Section("The two papers joined", _joined(result, gradient, recall)),
+        Section("One-shot memory and networks", _joined(result, gradient, recall)),
+        claims_section(Evidence(rules=result)),
     ]
-    return Page("Rule discovery", _findings(result, gradient), sections)
+    mean = f"That is the last block's mean over {counted(result.runs, 'run')}."
+    answers = [
+        Answer("Is the rule found?", paragraph(_at_the_end(result, "positive"), mean)),
+        Answer("How does a network compare?", _gradient(gradient)),
+    ]
+    return Page("Rule discovery", Section("The task", _TASK), answers, sections, [_REFERENCE])
 
 
-def _findings(result: xr.Dataset, gradient: xr.Dataset) -> list[str]:
-    last = result["share"].sel(outcome="positive").isel(episodes=-1)
-    sentences = [
-        f"By episode {int(last.episodes)} the {agent} agent is right on "
-        + " and ".join(
-            f"{float(last.sel(agent=agent, cells=n)):.0%} of episodes with {n} cells"
-            for n in sorted({*last.cells.values[[0, -1]]})
-        )
-        + f" (the last block's mean over {counted(result.runs, 'run')})."
+def _at_the_end(result: xr.Dataset, outcome: str) -> str:
+    last = result["share"].sel(outcome=outcome).isel(episodes=-1)
+    sizes = sorted({*last.cells.values[[0, -1]]})
+    clauses = [
+        f"the {agent} agent {_OUTCOMES[outcome][2]} on "
+        + listing(f"{float(last.sel(agent=agent, cells=n)):.0%} of episodes with {n} cells" for n in sizes)
         for agent in last.agent.values
     ]
+    return f"By episode {int(last.episodes)} {'; '.join(clauses)}."
+
+
+def _gradient(gradient: xr.Dataset) -> str:
     good = gradient.episodes[gradient["share"] >= 0.95]
     reached = (
         f"needs {int(good[0])} episodes to reach"
         if good.size
         else f"has not, after {int(gradient.episodes[-1])} episodes, reached"
     )
-    return [*sentences, f"An RNN trained by gradient descent {reached} 95%."]
+    return f"An RNN trained by gradient descent {reached} 95%."
 
 
 def _beside_table_1(result: xr.Dataset) -> list[Block]:
@@ -93,7 +108,8 @@ def _beside_table_1(result: xr.Dataset) -> list[Block]:
     caption = (
         "The share of right predictions in each block of 40 episodes, beside Arakawa's Table 1, which averages 10 runs."
     )
-    return [Table(caption, table.reset_index().sort_values("cells", kind="stable"))]
+    rows_by_size = table.reset_index().sort_values("cells", kind="stable")
+    return [Table("Beside the paper's table", caption, rows_by_size, folded=True)]
 
 
 def _joined(result: xr.Dataset, gradient: xr.Dataset, recall: Mapping[int, xr.Dataset]) -> list[Block]:
@@ -101,30 +117,16 @@ def _joined(result: xr.Dataset, gradient: xr.Dataset, recall: Mapping[int, xr.Da
     curves = {f"{agent} agent, {int(fewest.cells)} cells": fewest.sel(agent=agent) for agent in result.agent.values}
     curves["RNN, 100 neurons"] = gradient
     speed = (
-        f"One-shot memory against gradient descent (Adam at {gradient.learning_rate:g}, a "
-        "step an episode, tested after each block). The RNN always "
-        "answers, so it starts at chance (dashes); an agent that predicts nothing is not right."
+        f"{_gradient(gradient)} It uses Adam at {gradient.learning_rate:g}, a step an episode, and is tested after "
+        "each block. It always answers, so it starts at chance (dashes); an agent that predicts nothing is not right."
     )
-    labels = [f"{cells} cells" for cells in recall]
-    lengths = (
-        "The one-shot memory on serial recall. It has no trained lengths, so no spike at 5; it "
-        "fails only when the cells run out."
+    shares = stacked({name: curve["share"] for name, curve in curves.items()})
+    lengths = sentence(
+        f"with {cells} cells its error is {errors(own.mean_error, own)}" for cells, own in recall.items()
     )
+    drawn = (list(recall.values()), [f"{cells} cells" for cells in recall])
+    numbers = stacked({cells: own.mean_error for cells, own in recall.items()}, "cells")
     return [
-        Figure(
-            "learning-speeds",
-            speed,
-            "",
-            plot.learning_speeds,
-            (curves,),
-            stacked({name: c["share"] for name, c in curves.items()}),
-        ),
-        Figure(
-            "memory-recall",
-            lengths,
-            "Fig. 3a",
-            plot.error_by_length,
-            (list(recall.values()), labels),
-            stacked({n: r.mean_error for n, r in recall.items()}, "cells"),
-        ),
+        Figure("learning-speeds", "One shot against gradient descent", speed, learning_speeds, (curves,), shares),
+        Figure("memory-recall", "The memory on serial recall", lengths, length_curves, drawn, numbers),
     ]

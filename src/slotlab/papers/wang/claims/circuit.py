@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from slotlab.analysis.behavior import behavior
@@ -11,7 +10,8 @@ from slotlab.papers.claim import Evidence, Score, claim, most_seeds
 from slotlab.papers.wang.circuit import populations_of
 from slotlab.papers.wang.hand_wired import slot_circuit
 from slotlab.papers.wang.motifs import in_full_circuit
-from slotlab.papers.wang.populations import each_group, expected_steps
+from slotlab.papers.wang.populations import each_group
+from slotlab.papers.wang.selectivity import selectivity
 
 
 def _in_network_1(evidence: Evidence, judge: Callable[[Mapping[str, xr.Dataset]], Score]) -> Score | None:
@@ -19,10 +19,6 @@ def _in_network_1(evidence: Evidence, judge: Callable[[Mapping[str, xr.Dataset]]
         evidence.example({}),
         lambda view: judge(view.parts) if "circuit" in view.parts else Score(False, "no groups"),
     )
-
-
-def _groups(circuit: xr.Dataset) -> list[tuple[str, pd.DataFrame]]:
-    return list(each_group(populations_of(circuit)))
 
 
 @claim(
@@ -33,7 +29,7 @@ def _groups(circuit: xr.Dataset) -> list[tuple[str, pd.DataFrame]]:
 )
 def group_sizes(evidence: Evidence) -> Score | None:
     def judge(parts: Mapping[str, xr.Dataset]) -> Score:
-        sizes = [len(rows) for _, rows in _groups(parts["circuit"])]
+        sizes = [len(rows) for _, rows in each_group(populations_of(parts["circuit"]))]
         holds = len(sizes) >= 3 * int(parts["decoding"].slots) and min(sizes) >= 10 and max(sizes) <= 20
         return Score(holds, f"{len(sizes)} groups of {min(sizes)} to {max(sizes)}")
 
@@ -48,11 +44,8 @@ def group_sizes(evidence: Evidence) -> Score | None:
 )
 def group_timing(evidence: Evidence) -> Score | None:
     def judge(parts: Mapping[str, xr.Dataset]) -> Score:
-        circuit, shares = parts["circuit"], []
-        for name, rows in _groups(circuit):
-            activity = circuit.activity.isel(member=rows.index).sum("member")
-            shares.append(float(activity.sel(time=expected_steps(circuit, name)).sum() / activity.sum()))
-        return Score(min(shares) >= 0.75, f"at least {min(shares):.0%}")
+        least = selectivity(parts["circuit"]).timely.min()
+        return Score(least >= 0.75, f"at least {least:.0%}")
 
     return _in_network_1(evidence, judge)
 
@@ -66,13 +59,9 @@ def group_timing(evidence: Evidence) -> Score | None:
 )
 def selective_patching(evidence: Evidence) -> Score | None:
     def judge(parts: Mapping[str, xr.Dataset]) -> Score:
-        circuit, own, other = parts["circuit"], [], []
-        for name, rows in _groups(circuit):
-            damage, item = circuit.patched.sel(group=name), rows.position.iloc[0]
-            own.append(float(damage.sel(item=item, time=expected_steps(circuit, name)).max()))
-            other.append(float(damage.drop_sel(item=item).max()))
-        holds = all(hurt > 0.5 and spill <= hurt / 4 for hurt, spill in zip(own, other))
-        return Score(holds, f"own ≥ {min(own):.2f}, others ≤ {max(other):.2f} rad")
+        groups = selectivity(parts["circuit"])
+        holds = ((groups.own > 0.5) & (groups.other <= groups.own / 4)).all()
+        return Score(holds, f"own ≥ {groups.own.min():.2f}, others ≤ {groups.other.max():.2f} rad")
 
     return _in_network_1(evidence, judge)
 

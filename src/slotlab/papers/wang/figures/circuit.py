@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Rectangle
 
 from slotlab.analysis.arguments import Circuit, Connections, Made
-from slotlab.core import circular
+from slotlab.core.spaces import Scale
 from slotlab.papers.wang.circuit import populations_of
 from slotlab.papers.wang.populations import ROLES, each_group, expected_steps
 from slotlab.plot.canvas import BLUE, ERROR_MAP, GREEN, RED, colorbar, figure, heatmap, panels
@@ -18,7 +18,7 @@ Maps = Annotated[xr.DataArray, Made('sl.dissect(net)["circuit"].maps', "first_it
 
 
 def _size(circuit: xr.Dataset) -> tuple[float, float]:
-    return 9, 0.7 + 1.25 * (circuit.group.size // len(ROLES))
+    return 7, 0.7 + 1.15 * (circuit.group.size // len(ROLES))
 
 
 def _group_grid(circuit: xr.Dataset, ax: Axes, maps: dict[str, Any], rows: str, label: str, **scale: Any) -> None:
@@ -52,8 +52,9 @@ def _group_grid(circuit: xr.Dataset, ax: Axes, maps: dict[str, Any], rows: str, 
 
 
 @figure(_size)
-def group_activity(circuit: Circuit, *, ax: Axes) -> None:
+def group_activity(circuit: Circuit, *, ax: Axes | None = None) -> None:
     """Each neuron's mean activity over time, as a share of its group's peak (Figs. 7a, S9)."""
+    assert ax
     activity = circuit.activity.to_numpy()
     maps = {
         name: activity[rows.index] / activity[rows.index].max() for name, rows in each_group(populations_of(circuit))
@@ -62,22 +63,27 @@ def group_activity(circuit: Circuit, *, ax: Axes) -> None:
 
 
 @figure(_size)
-def group_decoding(circuit: Circuit, *, ax: Axes) -> None:
+def group_decoding(circuit: Circuit, *, ax: Axes | None = None) -> None:
     """How well each item can be decoded from each group at each step (Figs. 7b, S9)."""
+    assert ax
     maps = {name: circuit.decoded.sel(group=name).T for name in circuit.group.values}
-    _group_grid(circuit, ax, maps, "item", "decoding error (rad)", cmap=ERROR_MAP, vmin=0, vmax=circular.CHANCE)
+    scale = Scale.of(circuit)
+    _group_grid(circuit, ax, maps, "item", f"decoding {scale.label}", cmap=ERROR_MAP, vmin=0, vmax=scale.guess)
 
 
 @figure(_size)
-def patching(circuit: Circuit, *, ax: Axes) -> None:
+def patching(circuit: Circuit, *, ax: Axes | None = None) -> None:
     """What patching each group at each step adds to each item's error (Figs. 7c, S9)."""
+    assert ax
     maps = {name: circuit.patched.sel(group=name).T for name in circuit.group.values}
-    _group_grid(circuit, ax, maps, "item", "added error (rad)", cmap="Purples", vmin=0, vmax=circular.CHANCE)
+    scale = Scale.of(circuit)
+    _group_grid(circuit, ax, maps, "item", f"added {scale.label}", cmap="Purples", vmin=0, vmax=scale.guess)
 
 
-@figure((9.5, 4.6))
-def weight_blocks(circuit: Circuit, theory: np.ndarray, *, ax: Axes) -> None:
+@figure((8, 4.2))
+def weight_blocks(circuit: Circuit, theory: np.ndarray, *, ax: Axes | None = None) -> None:
     """The weights among the groups' neurons, beside those of `theoretical_weights` (Figs. 7d-e)."""
+    assert ax
     populations = populations_of(circuit)
     groups = sorted(each_group(populations), key=lambda group: ROLES.index(group[0].split()[0]))
     order = np.concatenate([rows.index for _, rows in groups])
@@ -100,12 +106,13 @@ def weight_blocks(circuit: Circuit, theory: np.ndarray, *, ax: Axes) -> None:
 
 
 @figure(lambda measured: (9, 1.0 + 0.16 * (measured.kind != "specific").sum()))
-def connection_tests(measured: Connections, *, ax: Axes) -> None:
+def connection_tests(measured: Connections, *, ax: Axes | None = None) -> None:
     """The result of `measure_connections`: filled bars are found, with * for p < 0.05 and ** for 0.01 (Fig. S10)."""
+    assert ax
     specific = measured.kind == "specific"
     halves = (
         (measured[~specific], "mean weight"),
-        (measured[specific], "correlation of weight with angular distance"),
+        (measured[specific], "correlation of weight with distance in tuning"),
     )
     for panel, (table, label) in zip(panels(ax, 1, 2)[0], halves):
         table = table.sort_values("motif", kind="stable")
@@ -143,8 +150,9 @@ def connection_tests(measured: Connections, *, ax: Axes) -> None:
 
 
 @figure(lambda maps: (11, 0.8 + 0.85 * maps.first_item.size * maps.neuron.size))
-def tuning_maps(maps: Maps, *, ax: Axes) -> None:
+def tuning_maps(maps: Maps, *, ax: Axes | None = None) -> None:
     """Example slot neurons' activity against the values of two items, at each step (Fig. S12)."""
+    assert ax
     cases = [(first, i) for first in maps.first_item.values for i in range(maps.neuron.size)]
     grid, size = panels(ax, len(cases), 1)[:, 0], maps["first"].size
     for panel, (first, i) in zip(grid, cases):

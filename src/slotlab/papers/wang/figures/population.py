@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 
 from slotlab.analysis.arguments import Behavior, Made
 from slotlab.core.errors import InputError
+from slotlab.papers.wang.figures.behavior import error_by_length
 from slotlab.plot.canvas import BLUE, GREEN, ORANGE, figure, literal, outside_legend, panels, whole_ticks
 from slotlab.plot.decoding import cross_decoding
-from slotlab.plot.recall import error_by_length, order_errors
+from slotlab.plot.recall import order_errors
 
 _TYPE_COLORS = {"1": ORANGE, "2": BLUE, "none": "0.7"}
 Skips = Annotated[pd.DataFrame, Made("a run's table", "first_non_slot")]
@@ -33,11 +34,12 @@ def _types_size(counts: pd.DataFrame) -> tuple[float, float]:
 
 
 @figure(_types_size)
-def types_by_setting(counts: pd.DataFrame, *, ax: Axes) -> None:
+def types_by_setting(counts: pd.DataFrame, *, ax: Axes | None = None) -> None:
     """How many networks are of each type (columns), for each setting and value (the index).
 
     A further, outer level of the index names conditions, and each gets a row.
     """
+    assert ax
     conditions = _by_condition(counts)
     for row, (condition, own) in zip(panels(ax, len(conditions), 1)[:, 0], conditions.items()):
         _type_bars(row, own, condition)
@@ -69,8 +71,9 @@ def _type_bars(ax: Axes, counts: pd.DataFrame, condition: str) -> None:
 
 
 @figure((3.6, 3.3))
-def slots_against_skips(pairs: Skips, *, ax: Axes) -> None:
+def slots_against_skips(pairs: Skips, *, ax: Axes | None = None) -> None:
     """`first_non_slot` against `first_skip`, a row for each network (Fig. S7)."""
+    assert ax
     counts = pairs.value_counts(["first_non_slot", "first_skip"])
     x, y = np.array(counts.index.tolist()).T
     top = max(x.max(), y.max()) + 0.7
@@ -89,8 +92,9 @@ def slots_against_skips(pairs: Skips, *, ax: Axes) -> None:
 
 
 @figure(lambda examples: (11, 2.5 * len(examples)))
-def skip_examples(examples: Mapping[str, Mapping[str, xr.Dataset]], *, ax: Axes) -> None:
+def skip_examples(examples: Mapping[str, Mapping[str, xr.Dataset]], *, ax: Axes | None = None) -> None:
     """A row for each network: its order errors at the longest length, and its first decoders (Fig. S8)."""
+    assert ax
     for (left, right), (name, parts) in zip(panels(ax, len(examples), 2, width_ratios=(1, 2.6)), examples.items()):
         order_errors(parts["behavior"], ax=left)
         left.axhline(parts["behavior"].first_skip - 0.5, color=GREEN, linestyle="--")
@@ -99,16 +103,18 @@ def skip_examples(examples: Mapping[str, Mapping[str, xr.Dataset]], *, ax: Axes)
 
 
 @figure(lambda groups: (7, 2.7 * len(groups)))
-def learning_rates(groups: Mapping[float, tuple[Sequence[Behavior], Sequence[str]]], *, ax: Axes) -> None:
+def learning_rates(groups: Mapping[float, tuple[Sequence[Behavior], Sequence[str]]], *, ax: Axes | None = None) -> None:
     """`error_by_length` for each learning rate, given as its results and their labels (Fig. S4)."""
+    assert ax
     types = {result.attrs.get("type", "") for results, _ in groups.values() for result in results}
     for panel, (rate, (results, labels)) in zip(panels(ax, len(groups), 1)[:, 0], groups.items()):
         error_by_length(results, labels, note=f"learning rate {rate:g}", types=types, ax=panel)
 
 
 @figure((6, 2.9))
-def motif_counts(counts: MotifCounts, *, ax: Axes) -> None:
+def motif_counts(counts: MotifCounts, *, ax: Axes | None = None) -> None:
     """For each motif (the index), in how many `networks` it was sought and in how many it is `present`."""
+    assert ax
     ax.barh(counts.index, counts.networks, color="0.9")
     ax.bar_label(ax.barh(counts.index, counts.present, color=GREEN), padding=3, fontsize=8)
     ax.set(xlabel="networks in which the motif is found", ylim=(len(counts) - 0.4, -0.6))

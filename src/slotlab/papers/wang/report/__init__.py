@@ -1,1 +1,1 @@
-"""The paper's sections of a page."""
+"""What the paper adds to a page."""

@@ -1,63 +1,59 @@
-"""Sections that explain the task and the two codes."""
+"""Supplements that explain the two codes and the two losses."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import xarray as xr
 
-from slotlab import plot
 from slotlab.analysis.decoding import cross_decode, ideal_patterns
+from slotlab.analysis.seam import View
 from slotlab.core import circular
 from slotlab.core.ring import Ring
+from slotlab.papers.wang.figures.behavior import loss_comparison
 from slotlab.papers.wang.hand_wired import linear_chain
-from slotlab.report.blocks import Block, Figure, Section, stacked
-from slotlab.tasks.serial_recall import SerialRecall
+from slotlab.papers.wang.report.citations import cited, has_papers_task
+from slotlab.plot.decoding import cross_decoding
+from slotlab.report.blocks import Figure
+from slotlab.report.verdicts import describe_codes
+
+_IDEALS = {
+    "slot": ("Ideal slots", "its own item at every step from its onset on, which makes a column"),
+    "chain": ("An ideal chain", "whichever item came a fixed time ago, which makes a diagonal"),
+}
 
 
-def task_section(task: SerialRecall) -> Section:
-    trials = task.sample(
-        np.random.default_rng(0), 1, length=min(task.train_lengths, key=lambda length: abs(length - 4))
-    )
-    arrays = {"inputs": trials.inputs[0], "targets": trials.targets[0]}
-    example = xr.Dataset({name: (("time", f"{name}_unit"), array) for name, array in arrays.items()})
-    numbers = stacked(
-        {name: xr.DataArray(array, dims=("time", "unit"), name="value") for name, array in arrays.items()},
-        "array",
-    )
-    numbers[["time", "unit"]] += 1
-    caption = (
-        "One trial. Units 1-17 code an angle on a ring, and input 18 is the go cue. The "
-        "output must be silent until then."
-    )
-    blocks = [Figure("task", caption, "Fig. 2b", plot.trial, (example,), numbers)]
+def ideal_codes(views: Sequence[View]) -> Iterator[Figure]:
+    """What perfect codes would give at the timing of the first view whose items come one after another."""
+    in_turn = (view for view in views if "decoding" in view.parts and np.ptp(view.parts["decoding"].onset.values))
+    if (view := next(in_turn, None)) is None:
+        return
+    ideal = ideal_patterns(view.parts["decoding"]).rename("error")
+    for code, (title, words) in _IDEALS.items():
+        own, caption = ideal.sel(code=code), f"Not measured, but for comparison: each decoder would read {words}."
+        yield cited(Figure(f"ideal-{code}", title, caption, cross_decoding, (own,), own, folded=True), [view])
+    if has_papers_task(view):
+        yield cited(linear_figure(), [view])
 
+
+def linear_figure() -> Figure:
+    result = cross_decode(linear_chain().simulate(trials=1000))
+    caption = f"For comparison, an untrained linear network with orthogonal weights. {describe_codes(result)}"
+    return Figure("linear-chain", "A linear network", caption, cross_decoding, (result,), result.error, folded=True)
+
+
+def losses(views: Sequence[View]) -> Iterator[Figure]:
+    if not (views := [view for view in views if has_papers_task(view)]):
+        return
     target, outputs = circular.encode(0.0), np.stack([np.zeros(circular.RING_UNITS), circular.encode(2.0)])
-    losses = {name: (("case", "unit"), loss) for name, loss in Ring().losses(outputs, np.zeros(2)).items()}
+    each = Ring().losses(outputs, np.zeros(2))
     cases = xr.Dataset(
-        {"target": ("unit", target), "outputs": (("case", "unit"), outputs), **losses},
+        {"target": ("unit", target), "outputs": (("case", "unit"), outputs)}
+        | {name: (("case", "unit"), loss) for name, loss in each.items()},
         {"case": ["Silence", "A wrong item"], "unit": circular.ring(circular.RING_UNITS)},
     )
-    caption = "The weighted loss makes silence cheap and a wrong item dear, so an unsure network keeps quiet."
-    return Section("The task", [*blocks, Figure("losses", caption, "Fig. S11", plot.loss_comparison, (cases,), cases)])
-
-
-def ideal_blocks(decoding: xr.Dataset) -> list[Block]:
-    """What perfect codes would give at the timing of `decoding`."""
-    ideal, blocks = ideal_patterns(decoding).rename("error"), []
-    for code, caption in (
-        (
-            "slot",
-            "Ideal slots: each decoder reads its own item at every step from its onset on, which makes a column.",
-        ),
-        (
-            "chain",
-            "An ideal chain: each decoder reads whichever item came a fixed time ago, which makes a diagonal.",
-        ),
-    ):
-        own = ideal.sel(code=code)
-        blocks.append(Figure(f"ideal-{code}", caption, "Fig. 5b", plot.cross_decoding, (own,), own))
-    return list(blocks)
-
-
-def linear_block() -> Block:
-    result = cross_decode(linear_chain().simulate(trials=1000))
-    caption = "An untrained linear network with orthogonal weights, on the paper's task. A chain needs no learning."
-    return Figure("linear-chain", caption, "Fig. S2", plot.cross_decoding, (result,), result.error)
+    plain, weighted = (each[name][1].sum() / each[name][0].sum() for name in ("mse", "weighted_mse"))
+    caption = (
+        f"This wrong item costs {plain:.1f} times as much as silence under the plain loss, and {weighted:.0f} times "
+        "under the weighted one, which so keeps an unsure network quiet."
+    )
+    yield cited(Figure("losses", "The two losses", caption, loss_comparison, (cases,), cases, folded=True), views)

@@ -1,139 +1,56 @@
-"""The sections on a study's networks together."""
+"""The section on a study's networks, by type."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
-from slotlab import plot
 from slotlab.analysis.seam import View
 from slotlab.papers.claim import NETWORK_2, Evidence
 from slotlab.papers.wang.claims.population import slots_and_skips
 from slotlab.papers.wang.connectivity import find_motifs
+from slotlab.papers.wang.figures import population as draw
+from slotlab.papers.wang.figures.behavior import TYPE_NAMES, behavior_rows
+from slotlab.papers.wang.report.citations import cited
 from slotlab.papers.wang.report.conditions import MOST_CONDITIONS, grouped, varied_settings
+from slotlab.papers.wang.report.types import types_by_loss
 from slotlab.papers.wang.types import type_of
-from slotlab.report.blocks import Block, Figure, Section, Table, counted, stacked
+from slotlab.plot.recall import metric_label
+from slotlab.report.blocks import Block, Figure, Section, Table, stacked
+from slotlab.report.pages import MOST_EXAMPLES
+from slotlab.report.study import by_length, medians
+from slotlab.report.topic import Paper
+from slotlab.report.words import counted, listing, named, paragraph
 
-MOST_EXAMPLES = 4
 _MOST_BARS = 16
 _SMALL_TANH = {"network.hidden": 100, "network.activation": "tanh", "network.output": "scaled-tanh"}
-_ALWAYS_SHOWN = ("name", "type", "slots", "first_skip")
 
 
-def networks_section(table: pd.DataFrame) -> Section:
-    """The table of networks, without the settings that they all share."""
-    settings, results = (
-        table.columns[1 : table.columns.get_loc("status")],
-        table.columns[table.columns.get_loc("status") :],
-    )
-    varied = [name for name in (*settings, "status") if table[name].astype(str).nunique() > 1]
-    shown = [
-        name
-        for name in (*_ALWAYS_SHOWN, *varied, *results[1:])
-        if (name in table and not name.startswith("learn")) or name in varied
-    ]
-    shared = ", ".join(
-        f"{name} = {table[name].iloc[0]}" for name in settings if name not in varied and table[name].iloc[0] != ""
-    )
-    rows = table[list(dict.fromkeys(shown))].replace("", None).dropna(axis=1, how="all")
-    rows = rows.rename(columns=lambda name: name.replace("error_len", "length "))
-    return Section(
-        "Networks",
-        [Table(f"Click a heading to sort. Errors by length are in radians. Shared settings: {shared}.", rows)],
-    )
-
-
-def choose_examples(views: Sequence[View]) -> list[View]:
-    """All of a few networks. Of many, the first of each type, with the paper's examples preferred."""
-    views = [view for view in views if view.parts]
-    if len(views) <= MOST_EXAMPLES:
-        return views
+def one_of_each_type(views: Sequence[View]) -> list[View]:
+    """The first of each, with the paper's examples preferred."""
     preferred = [view for changes in ({}, NETWORK_2) for view in _with_settings(views, changes)[:1]]
     first = {type_of(view): view for view in reversed([*preferred, *views])}
-    return [first[kind] for kind in ("1", "2") if kind in first] or views[:2]
+    return [first[kind] for kind in ("1", "2") if kind in first]
 
 
 def _with_settings(views: Sequence[View], changes: dict[str, object]) -> list[View]:
     return Evidence(views).seeds_of({"network.init": views[0].settings.get("network.init", "orthogonal"), **changes})
 
 
-def _labels(views: Sequence[View]) -> list[str]:
-    if len(views) <= MOST_EXAMPLES:
-        return [view.source for view in views]
-    return [str(view.settings.get("training.loss", "")) for view in views]
+def population_section(views: Sequence[View], paper: Paper) -> Section:
+    views, blocks = [view for view in views if type_of(view)], []
+    if len(views) > MOST_EXAMPLES:
+        blocks = [*_types(views), *_rates(views), *_skips(views), *_motifs(views), *_more_examples(views)]
+        blocks += _by_losses(views, paper)
+    return Section("Population", [cited(own, views) if isinstance(own, Figure) else own for own in blocks])
 
 
-def behavior_section(views: Sequence[View]) -> Section:
-    blocks: list[Block] = []
-    if recalling := [view for view in views if "behavior" in view.parts]:
-        blocks += _by_length(
-            recalling,
-            "behavior",
-            "mean_error",
-            "error-by-length",
-            "Figs. 3a-b",
-            (
-                "Mean error at each length; shaded lengths were never trained, and the dashes "
-                "are chance. Type 1 degrades "
-                "smoothly. Type 2 is accurate where it was trained and spikes in between."
-            ),
-        )
-        blocks += _by_length(
-            recalling,
-            "held_out",
-            "mean_error",
-            "held-out",
-            "Fig. S3",
-            (
-                "The same on sequences that training never showed. A like picture means that "
-                "no sequences were memorised."
-            ),
-        )
-        for metric, words in (("mse", "plain"), ("weighted_mse", "weighted")):
-            blocks += _by_length(
-                recalling,
-                "behavior",
-                metric,
-                metric.replace("_", "-"),
-                "Fig. S16",
-                (
-                    f"The response period's {words} MSE; the dashes are a silent network's. The types "
-                    "should not depend on the metric."
-                ),
-            )
-    if trained := [view for view in views if "learning" in view.parts and view.parts["learning"].loss.size]:
-        curves = [view.parts["learning"] for view in trained]
-        numbers = stacked({view.source: curve.loss for view, curve in zip(trained, curves)})
-        caption = (
-            "Each network's own training loss. Steps down are positions being learned; a slope "
-            "at the end is unfinished learning."
-        )
-        blocks.append(Figure("loss", caption, "Fig. S13", plot.loss_curves, (curves, _labels(trained)), numbers))
-    return Section("Behaviour", blocks)
-
-
-def _by_length(views: Sequence[View], part: str, metric: str, name: str, answers: str, caption: str) -> Iterator[Block]:
-    if views := [view for view in views if part in view.parts]:
-        results = [view.parts[part].assign_attrs(type=type_of(view)) for view in views]
-        numbers = stacked({view.source: result[metric] for view, result in zip(views, results)})
-        yield Figure(
-            name,
-            caption,
-            answers,
-            plot.error_by_length,
-            (results, _labels(views)),
-            numbers,
-            {"metric": metric},
-        )
-
-
-def population_section(views: Sequence[View]) -> Section:
-    views = [view for view in views if type_of(view)]
-    if len(views) <= MOST_EXAMPLES:
-        return Section("Population", [])
-    return Section(
-        "Population",
-        [*_types(views), *_rates(views), *_more_examples(views), *_skips(views), *_motifs(views)],
-    )
+def _by_losses(views: Sequence[View], paper: Paper) -> Iterator[Block]:
+    for metric in ("mse", "weighted_mse"):
+        title = f"The {metric_label(metric)} by length"
+        caption = f"{medians(views, paper, metric)} That is of the reports alone; the dashes are a silent network's."
+        figure = by_length(views, paper, metric.replace("_", "-"), title, caption, "behavior", metric)
+        yield replace(figure, folded=True)
 
 
 def _types(views: Sequence[View]) -> Iterator[Block]:
@@ -145,11 +62,17 @@ def _types(views: Sequence[View]) -> Iterator[Block]:
     counts = {name: _type_counts(own, compared) for name, own in grouped(views, others).items()}
     table = pd.concat(counts, names=["condition"]) if others else counts[""]
     table = table.fillna(0).astype(int).sort_index(axis=1)
-    caption = "Which settings decide the type. In the paper it is the loss."
+    foretold = table.max(axis=1).groupby(level="setting", sort=False).sum()
+    commonest = sum(own.sum().max() // len(compared) for own in counts.values())
+    title = "Which settings decide the type"
+    caption = (
+        f"The setting “{foretold.idxmax()}” alone{', within each condition,' * bool(others)} gives the type "
+        f"of {foretold.max()} of the {len(views)} networks. Guessing the commonest type gives {commonest}."
+    )
     if len(counts) > MOST_CONDITIONS or max(map(len, counts.values())) > _MOST_BARS:
-        yield Table(caption, table.add_prefix("type ").reset_index())
+        yield Table(title, caption, table.add_prefix("type ").reset_index())
     else:
-        yield Figure("types", caption, "Fig. 3a", plot.types_by_setting, (table,), table.reset_index())
+        yield Figure("types", title, caption, draw.types_by_setting, (table,), table.reset_index())
 
 
 def _type_counts(views: Sequence[View], keys: Sequence[str]) -> pd.DataFrame:
@@ -172,8 +95,8 @@ def _rates(views: Sequence[View]) -> Iterator[Block]:
             for rate, own in groups.items()
         }
         numbers = stacked({view.source: view.parts["behavior"].mean_error for view in views})
-        caption = "Error by length at each learning rate. Look at which loss gives which type."
-        yield Figure("learning-rates", caption, "Fig. S4", plot.learning_rates, (drawn,), numbers)
+        caption = paragraph(*(f"At {rate:g}, {types_by_loss(own)}." for rate, own in groups.items()))
+        yield Figure("learning-rates", "Error at each learning rate", caption, draw.learning_rates, (drawn,), numbers)
 
 
 def _more_examples(views: Sequence[View]) -> Iterator[Block]:
@@ -186,18 +109,10 @@ def _more_examples(views: Sequence[View]) -> Iterator[Block]:
     if chosen := [view for changes, i in wanted for view in _with_settings(views, changes)[i : i + 1]]:
         results = [view.parts["behavior"] for view in chosen]
         numbers = stacked({view.source: result.order_error for view, result in zip(chosen, results)}).dropna()
-        caption = (
-            "The settings of the paper's further examples: another seed of Networks 1 and 2, and "
-            "small tanh networks with each loss."
-        )
-        yield Figure(
-            "more-examples",
-            caption,
-            "Fig. S5",
-            plot.behavior_rows,
-            (results, [v.source for v in chosen]),
-            numbers,
-        )
+        kinds = listing(TYPE_NAMES[type_of(view)] for view in chosen)
+        caption = f"Networks with the settings of the paper's further examples. From the top: {kinds}."
+        arguments = (results, [view.source for view in chosen])
+        yield Figure("more-examples", "More examples", caption, behavior_rows, arguments, numbers, folded=True)
 
 
 def _skips(views: Sequence[View]) -> Iterator[Block]:
@@ -207,20 +122,20 @@ def _skips(views: Sequence[View]) -> Iterator[Block]:
         [(view.source, *pair) for view, *pair in found], columns=["source", "first_non_slot", "first_skip"]
     )
     varies = (pairs.nunique() > 1).all()
-    r = f", r = {pairs.first_non_slot.corr(pairs.first_skip):.2f}" if varies else ""
+    r = f" (r = {pairs.first_non_slot.corr(pairs.first_skip):.2f})" if varies else ""
     caption = (
-        f"By the paper's heuristics, for {counted(len(pairs), 'type 2 network')} with a skip{r}. On "
-        "the diagonal, order fails where slots end."
+        f"Of {counted(len(pairs), 'type 2 network')} with a skip, {(pairs.first_non_slot == pairs.first_skip).sum()} "
+        f"first skip just where their slots end, by the paper's heuristics{r}."
     )
-    yield Figure("slots-and-skips", caption, "Fig. S7", plot.slots_against_skips, (pairs,), pairs)
+    yield Figure("slots-and-skips", "Slots and skips", caption, draw.slots_against_skips, (pairs,), pairs)
     matched = {skip: view for view, edge, skip in reversed(found) if edge == skip <= 5}
     if examples := {matched[skip].source: matched[skip].parts for skip in sorted(matched)}:
         caption = (
-            "The first network on the diagonal at each position. Its first skip (green "
-            "dashes) comes where its columns end."
+            "Networks whose first skip (green dashes) comes where their slots end: "
+            f"at {named('position', sorted(matched))}."
         )
         numbers = stacked({source: parts["decoding"].error for source, parts in examples.items()})
-        yield Figure("skip-examples", caption, "Fig. S8", plot.skip_examples, (examples,), numbers)
+        yield Figure("skip-examples", "Skips", caption, draw.skip_examples, (examples,), numbers, folded=True)
 
 
 def _motifs(views: Sequence[View]) -> Iterator[Block]:
@@ -228,8 +143,7 @@ def _motifs(views: Sequence[View]) -> Iterator[Block]:
     if found := [find_motifs(view.parts["connections"].to_dataframe()) for view in type_1 if "circuit" in view.parts]:
         counts = pd.DataFrame({"networks": len(found), "present": sum(own.present.astype(int) for own in found)})
         caption = (
-            f"The paper traced one network. Here {len(found)} of the {len(type_1)} type 1 "
-            "networks have separate groups; "
-            "the bars count those in which each motif is found."
+            f"{len(found)} of the {len(type_1)} type 1 networks have separate groups, and "
+            f"{(counts.present == len(found)).sum()} of the {len(counts)} motifs are found in all of those."
         )
-        yield Figure("motifs", caption, "", plot.motif_counts, (counts,), counts.reset_index())
+        yield Figure("motifs", "Motifs across networks", caption, draw.motif_counts, (counts,), counts.reset_index())

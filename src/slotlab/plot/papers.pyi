@@ -1,0 +1,1 @@
+from slotlab.papers.figures import *  # noqa: F403

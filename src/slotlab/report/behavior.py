@@ -1,0 +1,184 @@
+"""Behaviour: how well the items are recalled."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import xarray as xr
+
+from slotlab.analysis.behavior import has_learned
+from slotlab.analysis.chance import chance_of
+from slotlab.analysis.findings import Findings
+from slotlab.analysis.seam import View
+from slotlab.core.spaces import Scale
+from slotlab.plot.recall import accuracy, order_errors, serial_position
+from slotlab.report.blocks import Block, Figure, gathered
+from slotlab.report.topic import Topic
+from slotlab.report.words import counted, errors, named, paragraph, sentence, span
+
+SECTION = "Behaviour"
+
+
+def behavior_topic(length: int | None = None, beside: Findings | None = None) -> Topic:
+    """Of data, it gives the errors at `length` or the commonest length, and draws the network `beside` them."""
+    blocks, answer = partial(_figures, length=length, beside=beside), partial(describe_behavior, length=length)
+    return Topic("behavior", SECTION, blocks, "How well are the items recalled?", answer)
+
+
+def _scores(values: xr.DataArray, result: xr.Dataset) -> str:
+    """A range of errors: "0.10 rad" or, for categories, "90.0% right"."""
+    return errors(values, result) if Scale.of(result).unit else f"{span(1 - values, '{:.1%}'.format)} right"
+
+
+def describe_behavior(view: View, length: int | None = None) -> str:
+    result = view.parts["behavior"]
+    if result.error.isnull().all():
+        return "No item has a response."
+    length = chosen_length(view, length)
+    overall = _of_network(result) if "trained" in result.coords else _of_data(result, length)
+    return paragraph(overall, _ends(result.sel(length=length)), _unreported(result))
+
+
+def chosen_length(view: View, length: int | None) -> int:
+    """The one that was asked for or whose activity was analysed, or else the commonest, the longest of equals."""
+    result = view.parts["behavior"].dropna("length", how="all", subset=["error"])
+    if "trained" in result.coords:
+        return int(result.length[result.trained if result.trained.any() else slice(None)][-1])
+    length = length or (view.parts["decoding"].position.size if "decoding" in view.parts else None)
+    if length is not None and length in result.length:
+        return length
+    return int(max(zip(result.trials.values, result.length.values))[1])
+
+
+def by_training(result: xr.Dataset) -> dict[str, xr.DataArray]:
+    """Which lengths were trained and which not, by their name in a sentence. Only those that have responses."""
+    scored = result.mean_error.notnull()
+    if "trained" not in result.coords or result.trained.all():
+        return {named("length", result.length[scored].values): scored}
+    kinds = {"trained lengths": scored & result.trained, "unseen lengths": scored & ~result.trained}
+    return {words: lengths for words, lengths in kinds.items() if lengths.any()}
+
+
+def _of_network(result: xr.Dataset) -> str:
+    scale, chance = Scale.of(result), chance_of(result, "mean_error").mean()
+    verb = "its error is" if scale.unit else "it gets"
+    clauses = [f"at {at} {verb} {_scores(result.mean_error[own], result)}" for at, own in by_training(result).items()]
+    worst = result.error.max("length")
+    good, reported = result.position[worst < scale.recalled].values, int(worst.count())
+    bound = f"to within {scale.words(scale.recalled)}" if scale.unit else f"over {1 - scale.recalled:.0%} of the time"
+    which = "every reported item" if len(good) == reported else named("item", good)
+    return paragraph(
+        "" if has_learned(result) else "It has not learned the task.",
+        sentence([*clauses, f"chance is {scale.words(float(chance if scale.unit else 1 - chance))}"]),
+        f"It recalls {which} {bound} at every length." if len(good) and reported > 1 else "",
+    )
+
+
+def _of_data(result: xr.Dataset, length: int) -> str:
+    unit = Scale.of(result).unit
+    found, chance = (
+        ", ".join(
+            "none" if np.isnan(value) else f"{value:.2f}" if unit else f"{1 - value:.0%}"
+            for value in own.sel(length=length).values[:length]
+        )
+        for own in (result.error, chance_of(result))
+    )
+    people = f" from {counted(result.subject.size, 'subject')}" if "subject" in result.coords else ""
+    what = f"errors by position are {found} {unit}" if unit else f"shares right by position are {found}"
+    return (
+        f"{counted(int(result.trials.sum()), 'trial')}{people}. At length {length} the {what}; "
+        f"chance, with the responses shuffled, is {chance}."
+    )
+
+
+def _noise(own: xr.Dataset) -> float:
+    """The least difference of two mean errors that is spoken of: well past their sampling error, and not tiny."""
+    return Scale.of(own).guess * max(0.05, 2.5 / np.sqrt(float(own.n.where(own.n > 0).min())))
+
+
+def _ends(own: xr.Dataset) -> str:
+    """Primacy and recency, at one length."""
+    curve = own.error.dropna("position").to_numpy()
+    if len(curve) < 3:
+        return ""
+    ends = {("first", "primacy"): curve[0], ("last", "recency"): curve[-1]}
+    if not (better := [words for words, error in ends.items() if error < curve[1:-1].mean() - _noise(own)]):
+        return ""
+    which, effects = (" and ".join(words) for words in zip(*better))
+    verb = "items are" if len(better) > 1 else "item is"
+    return f"At length {int(own.length)} the {which} {verb} recalled better than the middle ones ({effects})."
+
+
+def _unreported(result: xr.Dataset) -> str:
+    missing = result.error.isnull() & (result.position <= result.length)
+    each = {int(own.length): tuple(own.position[own].values.tolist()) for own in missing}
+    from_end = {tuple(length - i for i in own) for length, own in each.items()}
+    if not any(each.values()):
+        return ""
+    if len(each) > 1 and len(from_end) == 1 and (last := max(from_end)) == tuple(reversed(range(len(last)))):
+        return f"The last {f'{len(last)} items are' if len(last) > 1 else 'item is'} never reported."
+    lengths = gathered((own, length) for length, own in each.items() if own)
+    return sentence(
+        named("item", own, ("is", "are")) + " never reported" + f" at {named('length', at)}" * (len(at) < len(each))
+        for own, at in lengths.items()
+    )
+
+
+def _figures(view: View, length: int | None, beside: Findings | None) -> Iterator[Block]:
+    result = view.parts["behavior"]
+    if result.error.isnull().all():
+        return
+    own, is_point = result.sel(length=chosen_length(view, length)), int(result.error.count()) == 1
+    unseen = result.length[~result.trained].values[-3:].tolist() if "trained" in result.coords else []
+    described = [own, *(result.sel(length=n) for n in unseen[-1:] if n != own.length)]
+    if is_point:  # which needs no figure
+        yield describe_behavior(view, length)
+    caption = paragraph(
+        *(f"At length {int(each.length)}, {_curve(each)}." for each in described),
+        "Grey dashes are chance.",
+        "Trials are pooled; the bars are standard errors over subjects." if "sem" in result else "",
+        f"Triangles are {beside.name}." if beside else "",
+    )
+    draw, title = (accuracy, "Accuracy") if "accuracy" in result else (serial_position, "Error")
+    numbers = result[[name for name in ("error", "accuracy", "n", "chance", "sem") if name in result]]
+    options = {"beside": beside.parts["behavior"] if beside else None}
+    yield Figure("serial-position", f"{title} by position", caption, draw, (result,), numbers, options, is_point)
+
+    if lengths := [n for n in unseen or [int(own.length)] if n > 1 and result.error.sel(length=n).count()]:
+        caption = paragraph(
+            sentence(_order(result.sel(length=n)) for n in lengths),
+            "Dark on the diagonal is right; dark beside it is an item reported out of turn.",
+        )
+        numbers_by_item = result.order_error.sel(length=lengths)
+        yield Figure(
+            "order-errors", "Order errors", caption, order_errors, (result, lengths), numbers_by_item, folded=is_point
+        )
+
+
+def _curve(own: xr.Dataset) -> str:
+    curve, noise = own.error.dropna("position"), _noise(own)
+    low, high = float(curve.min()), float(curve.max())
+    if high - low < noise:
+        verbs = ("is the only one reported", "are recalled about equally well")
+        return f"{named('item', curve.position.values, verbs)} ({_scores(curve, own)})"
+    near = min(noise, (high - low) / 3)
+    best, worst = curve[curve <= low + near], curve[curve >= high - near]
+    return (
+        f"{named('item', best.position.values, ('is', 'are'))} recalled best ({_scores(best, own)}), and "
+        f"{named('item', worst.position.values)} worst ({_scores(worst, own)})"
+    )
+
+
+def _order(own: xr.Dataset) -> str:
+    fits = own.order_error.dropna("position", how="all")
+    best, right = fits.min("item"), own.error.sel(position=fits.position)
+    wrong = fits.position[right - best > _noise(own)].values
+    none = np.setdiff1d(fits.position[best > Scale.of(own).guess - _noise(own)].values, wrong)
+    clauses = [
+        f"the {'responses' if len(at) > 1 else 'response'} at {named('position', at, ('fits', 'fit'))} {what}"
+        for at, what in ((wrong, "another item best"), (none, "no item clearly"))
+        if len(at)
+    ]
+    return (
+        f"at length {int(own.length)}, {', and '.join(clauses) or 'no response fits another item better than its own'}"
+    )

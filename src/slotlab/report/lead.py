@@ -1,0 +1,107 @@
+"""What a page opens with: the task, or the data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from slotlab.analysis.behavior import has_learned
+from slotlab.analysis.findings import Findings
+from slotlab.core.conditions import distinct, label
+from slotlab.core.errors import InputError
+from slotlab.core.events import Events
+from slotlab.core.recording import Recording
+from slotlab.plot.task import trial
+from slotlab.report.blocks import Block, Figure, Section, gathered, stacked
+from slotlab.report.topic import Paper
+from slotlab.report.words import counted, listing, named, paragraph, sentence, span
+from slotlab.tasks.function import FunctionTask
+from slotlab.tasks.task import Task
+
+_DRAWN = 33  # trials, of which a rather long one is shown
+
+
+def task_section(examples: Sequence[Findings], tasks: Mapping[str, Task], paper: Paper, *, assumed: bool) -> Section:
+    """Each of the examples' tasks, in words and as one trial."""
+    sharing = gathered((repr(tasks[own.name]), own) for own in examples)
+    blocks: list[Block] = [describe_assumption(examples[0])] if assumed else []
+    for group in sharing.values():
+        first, whose = group[0], listing(own.name for own in group) if len(sharing) > 1 else ""
+        task = tasks[first.name]
+        blocks.append(paragraph(whose and f"{whose}:", task.describe() or f"The task {task.as_table()['kind']}."))
+        for example, caption in _example(task, first):
+            name, title = (f"{first.name}-task", f"One trial: {whose}") if whose else ("task", "One trial")
+            figure = paper.cited(Figure("task", title, caption, trial, (example,), trial_rows(example)), first.views())
+            blocks.append(replace(figure, name=name))
+    return Section("The task" if len(sharing) == 1 else "The tasks", blocks)
+
+
+def _example(task: Task, findings: Findings) -> Iterator[tuple[xr.Dataset, str]]:
+    """A user's function may have changed since, or be gone. So its trial is the one that the results hold."""
+    if isinstance(task, FunctionTask):
+        if (result := findings.parts.get("performance")) is not None:
+            yield (example := result[["inputs", "targets"]]), _size(example)
+        return
+    try:
+        trials = task.sample(np.random.default_rng(0), _DRAWN)
+    except InputError:
+        return
+    i = int(np.argsort(trials.lengths if trials.events else trials.steps, kind="stable")[2 * len(trials) // 3])
+    arrays = {"inputs": trials.inputs[i], "targets": trials.targets[i]}
+    example = xr.Dataset({name: (("time", name[:-1]), array[: trials.steps[i]]) for name, array in arrays.items()})
+    yield example, paragraph(_size(example), _timing(trials.events, i) if trials.events else "")
+
+
+def _size(example: xr.Dataset) -> str:
+    steps, inputs = example.inputs.shape
+    return f"{counted(steps, 'step')}, {counted(inputs, 'input')} and {counted(example.targets.shape[1], 'output')}."
+
+
+def _timing(events: Events, i: int) -> str:
+    def at(steps: np.ndarray) -> str:
+        return f"at {named('step', np.unique(steps[steps > 0]))}" if steps.any() else "never"
+
+    others = events.named | ({} if events.go is None else {"go cue": events.go})
+    return sentence(
+        [
+            f"items come {at(events.onset[i])}",
+            *(f"the {name} {at(steps[i : i + 1])}" for name, steps in others.items()),
+            "" if events.report is None else f"reports are due {at(events.report[i])}",
+        ]
+    )
+
+
+def trial_rows(example: xr.Dataset) -> pd.DataFrame:
+    """A trial's arrays as one table, with steps and units counted from 1."""
+    arrays = {name: xr.DataArray(own.to_numpy(), dims=("time", "unit"), name="value") for name, own in example.items()}
+    rows = stacked(arrays, "array")
+    rows[["time", "unit"]] += 1
+    return rows
+
+
+def describe_assumption(network: Findings) -> str:
+    """For weights that came without a task: that one was assumed, and how that went."""
+    failure = "The network fails it, so what follows says little about the task that it was made for."
+    return paragraph(
+        "These weights name no task, so the default one was assumed.",
+        "" if has_learned(network.parts["behavior"]) else failure,
+        "To name another, use --set, as in --set task.delay=3, or task= in Python.",
+    )
+
+
+def describe_recordings(recordings: Sequence[Recording]) -> str:
+    """What was given."""
+    first, lengths = recordings[0], sorted({own.length for own in recordings})
+    columns = {name: np.concatenate([own.conditions[name] for own in recordings]) for name in first.conditions}
+    labels = [label(condition) for condition in distinct(columns) if condition]
+    subjects = {name for own in recordings if own.subjects is not None for name in own.subjects.tolist()}
+    shapes = np.array([own.activity.shape for own in recordings if own.activity is not None])
+    trials, whole = counted(sum(map(len, recordings)), "trial"), "{:,.0f}".format
+    people = f" of {counted(len(subjects), 'subject')}" if subjects else ""
+    return paragraph(
+        f"{trials}{people}, with sequences of {first.space.scale.items} of {named('length', lengths)}.",
+        f"The conditions {listing(labels)} are analysed apart." if len(labels) > 1 else "",
+        f"Activity: {span(shapes[:, 2], whole)} neurons over {span(shapes[:, 1], whole)} steps." if len(shapes) else "",
+    )
