@@ -140,3 +140,15 @@ def test_a_network_of_angles_is_not_drawn_beside_letters(tmp_path):
     letters = np.array([[0, 1], [2, 1]])
     with pytest.raises(sl.InputError, match="are categories and the network's are angles"):
         sl.analyze(sl.Recording(letters, responses=letters), tmp_path, beside=sl.load("network-2"))
+
+
+def test_a_study_of_several_kinds_of_task_shows_one_of_each(tmp_path, undrawn):
+    study = (
+        "network.hidden = 4\ntraining.epochs = 1\ntraining.trials_per_epoch = 4\ntraining.loss = 'mse'\n"
+        "analysis.sequences = 4\nsweep.seed = [0, 1, 2]\n[[variants]]\nname = 'a'\ntask.train_lengths = [1, 2]\n"
+        "[[variants]]\nname = 'b'\ntask.kind = 'n-back'\ntask.lengths = [3]\n"
+    )
+    run = run_here(write_study(tmp_path, study), tmp_path / "out")
+    text = read(report_study(run.path, None))
+    assert "a-seed0: Serial recall" in text and "b-seed0: 2-back" in text and "= nan" not in text
+    assert "The study has 6 networks, of which 3 have a task with types" in text

@@ -45,7 +45,7 @@ def networks_section(table: pd.DataFrame, findings: Sequence[Findings]) -> Secti
     """The table of networks, without the settings that they all share."""
     status = table.columns.get_loc("status")
     settings, results = table.columns[1:status], table.columns[status + 1 :]
-    varied = [name for name in (*settings, "status") if table[name].astype(str).nunique() > 1]
+    varied = [name for name in (*settings, "status") if table[name].astype(str).nunique(dropna=False) > 1]
     shared = [f"{name} = {own}" for name in settings if name not in varied and (own := table[name].iloc[0]) != ""]
     views = [view for own in findings for view in own.views() if view.parts]
     units = {Scale.of(view.parts["behavior"]).label for view in views if "behavior" in view.parts}

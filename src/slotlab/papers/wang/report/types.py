@@ -49,11 +49,15 @@ def _counts(views: Sequence[View], study: str) -> list[str]:
 
 def describe_types(findings: Sequence[Findings]) -> list[str]:
     """Sentences on a study as a whole."""
-    typed = [view for own in findings for view in own.views() if type_of(view)]
+    views = [view for own in findings for view in own.views() if view.parts]
+    typed = [view for view in views if type_of(view)]
     if not typed or len(findings) == 1:
         return []
     per_cue = ", counting each order of report" * any(view.condition for view in typed)
-    sentences = _counts(typed, f"The study has {counted(len(findings), 'network')}{per_cue}")
+    study = f"The study has {counted(len(findings), 'network')}"
+    if len(typed) < len(views):
+        study += f", of which {sum(any(map(type_of, own.views())) for own in findings)} have a task with types"
+    sentences = _counts(typed, study + per_cue)
     for kind in "12" if len(findings) > MOST_EXAMPLES else "":
         own = [view.parts for view in typed if type_of(view) == kind and "decoding" in view.parts]
         if slots := [int(parts["decoding"].slots) for parts in own]:
