@@ -27,6 +27,7 @@ nav:
       - how-to/sweep.md
       - how-to/cluster.md
       - how-to/task.md
+      - how-to/extend.md
       - how-to/model.md
       - how-to/data.md
       - how-to/rules.md

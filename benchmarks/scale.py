@@ -52,8 +52,8 @@ def overhead(folder: Path) -> None:
     from concurrent.futures import Future
     from unittest import mock
 
-    from slotlab.cli.progress import watch
     from slotlab.study.folder import start_run
+    from slotlab.study.progress import watch
     from slotlab.study.scheduler import complete
 
     def submit(job: object, *arguments: object) -> Future:

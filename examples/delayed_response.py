@@ -1,11 +1,10 @@
-"""Delayed response: see one of four cues, wait, and answer when the go signal comes."""
-
 import numpy as np
 
 import slotlab as sl
 
 
 def delayed_response(rng, trials, longest_delay=10):
+    """Delayed response: see one of four cues, wait, and answer when the go signal comes."""
     cue, go = rng.integers(4, size=trials), rng.integers(2, longest_delay + 2, size=trials)
     inputs, targets = np.zeros((2, trials, longest_delay + 2, 5))
     inputs[range(trials), 0, cue] = inputs[range(trials), go, 4] = 1

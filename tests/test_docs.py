@@ -47,6 +47,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     if "torch" in page.read_text("utf-8"):
         pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr("slotlab.report.page._render", lambda _: (b"", b"", 1))
     monkeypatch.setattr("slotlab.workflows.run.LocalWorkers", lambda _: Here())
     names = {}

@@ -36,3 +36,21 @@ def test_backward_and_cued_recall(name):
     for cue in ("forward", "backward") if name == "cued" else (None,):
         result = sl.behavior(trainer.network().simulate(length, 300, cue=cue) for length in recipe.task.train_lengths)
         assert result.mean_error.max() < 0.15
+
+
+@pytest.mark.parametrize("name", ["digit_probe", "energy"])
+def test_an_extension_is_short_and_uses_public_names_only(name):
+    text = (EXAMPLES / f"{name}.py").read_text()
+    assert len(text.splitlines()) < 40 and "from slotlab" not in text
+
+
+@pytest.mark.slow
+def test_a_task_and_an_analysis_from_outside(tmp_path):
+    task, energy = (
+        runpy.run_path(str(EXAMPLES / f"{a}.py"))[b] for a, b in (["digit_probe"] * 2, ["energy", "ENERGY"])
+    )
+    net = sl.train(task, hidden=96, loss="cross-entropy", learning_rate=1e-3, batch=8, clip=1.0, epochs=100)
+    page = sl.analyze(net, tmp_path, analyses=[energy], sequences=500).read_text("utf-8")
+    assert "The cost of memory" in page and "Activity peaks at step" in page and "Three digits" in page
+    assert pd.read_csv(tmp_path / "serial_position.csv").query("n > 0").accuracy.min() > 0.95
+    assert len(pd.read_csv(tmp_path / "positions.csv")) == 9 and "peak_energy" in pd.read_csv(tmp_path / "networks.csv")

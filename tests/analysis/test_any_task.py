@@ -251,3 +251,25 @@ def test_events_that_do_not_fit_are_named_before_training(change, message, tmp_p
     text = '[task]\nkind = "faulty:task"\n[network]' + TINY.partition("[network]")[2]
     with pytest.raises(sl.InputError, match=f"faulty:task.*{message}"):
         run_here(write_study(tmp_path, text), tmp_path / "out")
+
+
+def test_results_with_conditions_survive_their_file(tmp_path):
+    parts = sl.dissect(cued_recording(200))
+    (tmp_path / "f.npz").write_bytes(Findings("x", {}, parts).to_bytes())
+    read = Findings.read(tmp_path / "f.npz").parts
+    assert read.skipped == parts.skipped and read.conditions == parts.conditions
+    at_go = read["alignment"].code.sel(moment="the go cue", condition="cued=2")
+    assert at_go.values.tolist() == read["cued=2/decoding"].code.values.tolist()
+
+
+class Recall(sl.SerialRecall):
+    """Serial recall, as a user's subclass."""
+
+
+def test_a_subclass_that_a_study_names_keeps_all_its_methods(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "own_task", mock.Mock(Recall=Recall))
+    run = run_here(write_study(tmp_path), tmp_path / "out", "task.kind=own_task:Recall")
+    named, own = run.network(run.names[0]).task, Recall(train_lengths=[1, 2], test_lengths=[])
+    weights = [task.training_trials(np.random.default_rng(0), 5, "weighted-mse", {}).weights for task in (named, own)]
+    np.testing.assert_array_equal(*weights)
+    assert {"behavior", "decoding", "held_out"} <= run.results(run.names[0]).parts.keys()

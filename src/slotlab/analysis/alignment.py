@@ -14,6 +14,7 @@ from slotlab.core.errors import NotApplicable
 from slotlab.core.recording import Sample
 
 _TRIALS = 1000
+_NOTHING = {"code": "", "reason": "", "reported": False}  # of a position that has not been shown
 
 
 def alignment(source: Source, rng: np.random.Generator) -> xr.Dataset:
@@ -29,14 +30,21 @@ def alignment(source: Source, rng: np.random.Generator) -> xr.Dataset:
     moments = {}
     for probe in (*sorted(named, key=lambda name: events.named[name].mean()), None):
         samples = [own.activity(rng, _TRIALS, probe) for own in sources]
-        found = xr.concat(map(_one, samples), labels, join="outer", fill_value={"code": "", "reported": False})
+        # At the probe the verdict is there already, from more trials.
+        known = [source.results.get(f"{label(own.condition)}/decoding".lstrip("/")) for own in sources]
+        found = xr.concat(
+            map(_one, samples, known if probe is None else [None] * len(known)),
+            labels,
+            join="outer",
+            fill_value=_NOTHING,
+        )
         basis = found.basis.fillna(0).to_numpy()
         angles = principal_angles(basis[:, :, None, None], basis)
         found["angle"] = ("condition", "position", "other_condition", "other", "pc"), angles
         coords = {"other_condition": labels.to_numpy(), "other": found.position.to_numpy()}
         moments[getattr(samples[0].events, "go_name", "")] = found.drop_vars("basis").assign_coords(coords)
     index = pd.Index(list(moments), name="moment")
-    return xr.concat(moments.values(), index, join="outer", fill_value={"code": "", "reported": False})
+    return xr.concat(moments.values(), index, join="outer", fill_value=_NOTHING)
 
 
 def _holds(sample: Sample, name: str) -> bool:
@@ -46,10 +54,14 @@ def _holds(sample: Sample, name: str) -> bool:
     return bool(((events.onset[:, 0] < events.named[name]) & (events.named[name] < events.go)).all())
 
 
-def _one(sample: Sample) -> xr.Dataset:
+def _one(sample: Sample, verdict: xr.Dataset | None) -> xr.Dataset:
     assert sample.events is not None
     report = np.zeros_like(sample.stimuli) if sample.events.report is None else sample.events.report
-    result = which_code(sample)[["code", "p"]].drop_attrs()
+    result = (
+        (which_code(sample) if verdict is None else verdict)[["code", "reason", "p"]]
+        .reset_coords(drop=True)
+        .drop_attrs()
+    )
     return result.assign(basis=planes(sample, splits=0).basis.variable, reported=("position", (report > 0).all(axis=0)))
 
 

@@ -46,15 +46,15 @@ def checked(function: Callable[_P, _R]) -> Callable[_P, _R]:
 
 
 def check_arguments(function: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]) -> None:
-    """`expect` of each argument what its annotation says."""
+    """`check_argument` on each, with its annotation."""
     parameters = inspect.signature(function).parameters
     positional = (name for name, own in parameters.items() if own.kind <= own.POSITIONAL_OR_KEYWORD)
     for name, given in (dict(zip(positional, args)) | options).items():
         if name in parameters and parameters[name].kind != inspect.Parameter.VAR_KEYWORD:
-            expect(given, parameters[name].annotation, f"`{name}` of {function.__name__}()")
+            check_argument(given, parameters[name].annotation, f"`{name}` of {function.__name__}()")
 
 
-def expect(given: Any, hint: Any, what: str) -> None:
+def check_argument(given: Any, hint: Any, what: str) -> None:
     """Raise an InputError unless `given` fits `hint`. A generator is not looked into, which would use it up."""
     if _is_checked(hint) and not _fits(given, hint):
         raise InputError(f"{what} must be {_wanted(hint)}, but is {_found(given, hint)}.")

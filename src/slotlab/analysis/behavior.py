@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from slotlab.analysis.arguments import checked, expect
+from slotlab.analysis.arguments import check_argument, checked
 from slotlab.analysis.chance import chance_of, shuffled_errors
 from slotlab.analysis.seam import Analysis, Source, View
 from slotlab.core.errors import InputError, NotApplicable
@@ -53,7 +53,7 @@ def each_sample(samples: Sample | Iterable[Sample]) -> Iterator[Sample]:
     """One at a time, so that a generator's samples are never all held."""
     each: Any = [samples] if hasattr(samples, "chunks") else samples
     for sample in each:
-        expect(sample, Sample, "Each sample")
+        check_argument(sample, Sample, "Each sample")
         yield sample
 
 

@@ -14,6 +14,7 @@ from slotlab.analysis.sources import DataSource, NetworkSource
 from slotlab.core.conditions import label
 from slotlab.core.errors import InputError, NotApplicable
 from slotlab.core.recording import Recording
+from slotlab.core.reprs import brief
 from slotlab.models.rnn import RNN
 
 
@@ -48,8 +49,8 @@ class Parts(dict[str, xr.Dataset]):
         return self.skipped.get("", {}) | self.skipped.get(condition, {})
 
     def __repr__(self) -> str:
-        skipped = dict.fromkeys(name for own in self.skipped.values() for name in own)
-        return f"Parts({', '.join(self)}{'; skipped: ' * bool(skipped)}{', '.join(skipped)})"
+        skipped = tuple(dict.fromkeys(name for own in self.skipped.values() for name in own))
+        return brief(self, "conditions", keys=tuple(self), skipped=skipped)
 
 
 @checked
@@ -79,7 +80,9 @@ def dissect(
     for analysis in every:
         for condition in conditions if analysis.by_condition else [{}]:
             own = label(condition)
-            source = replace(whole, condition=condition, results=parts.of(own))
+            source = replace(
+                whole, condition=condition, results=parts.of(own) if analysis.by_condition else dict(parts)
+            )
             try:
                 result = _run(analysis, source, analysis.stream(seed, own), parts.why_not(own))
             except NotApplicable as reason:

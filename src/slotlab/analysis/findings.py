@@ -10,6 +10,7 @@ import xarray as xr
 from slotlab.analysis.catalog import catalog, versions
 from slotlab.analysis.dissection import Parts
 from slotlab.analysis.seam import Analysis, View
+from slotlab.core.reprs import brief
 from slotlab.io.containers import reading
 from slotlab.io.findings import pack, unpack
 from slotlab.tasks.fingerprint import Fingerprint
@@ -76,7 +77,7 @@ class Findings:
             return cls(**header, parts=parts, older=_older(parts, catalog()))
 
     def __repr__(self) -> str:
-        return f"Findings({self.name!r}, {self.failure or self.parts!r})"
+        return brief(self, "name", "failure", "parts")
 
 
 def _older(parts: Parts, analyses: Sequence[Analysis]) -> tuple[str, ...]:

@@ -26,7 +26,8 @@ class Source(ABC):
     Attributes:
         settings: the [analysis] keys.
         condition: such as `{"cued": 1}`; empty if the task has none, or the analysis is of all at once.
-        results: those of the analyses before this one, by name.
+        results: those of the analyses before this one, by name. An analysis of all conditions at once has every
+            condition's, under the keys of `dissect`.
     """
 
     settings: AnalysisSettings

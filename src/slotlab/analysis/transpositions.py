@@ -28,6 +28,8 @@ def transpositions(samples: Sample | Iterable[Sample]) -> xr.Dataset:
         if sample.space.scale.period:
             raise NotApplicable("its items are not categories, so a wrong response need not be another item")
         length = sample.stimuli.shape[1]
+        if length > 1 and sample.events is not None and not np.diff(sample.events.onset, axis=1).any():
+            raise NotApplicable("its items come at once, so none is nearer to another in the list")
         apart = np.abs(np.subtract.outer(np.arange(length), np.arange(length)))
         for chunk in sample.chunks():
             errors = scored_errors(chunk)

@@ -48,8 +48,8 @@ def unpack(path: Path, *, header_only: bool = False) -> tuple[dict[str, Any], di
 
 
 def _compact(name: str, array: np.ndarray) -> np.ndarray:
-    if array.dtype == object:
-        return array.astype(str)
+    if array.dtype.kind in "OT":  # which NumPy would pickle
+        return np.array(array.tolist(), str)
     if array.dtype.kind != "f":
         return array
     largest = np.abs(np.nan_to_num(array)).max(initial=0)

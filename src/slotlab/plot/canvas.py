@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from slotlab.analysis.arguments import check_arguments, expect
+from slotlab.analysis.arguments import check_argument, check_arguments
 
 # Okabe and Ito's colours, which all kinds of colour vision tell apart.
 BLUE, ORANGE, GREEN, RED, SKY, PINK, GRAY = (
@@ -65,7 +65,7 @@ def figure(size: Size | Callable[..., Size]) -> Callable[[Callable[_P, None]], C
         @functools.wraps(draw)
         def wrapper(*args: Any, ax: Axes | None = None, **options: Any) -> Axes:
             check_arguments(draw, args, options)
-            expect(ax, Axes | None, f"`ax` of {draw.__name__}()")
+            check_argument(ax, Axes | None, f"`ax` of {draw.__name__}()")
             with mpl.rc_context(STYLE):
                 if ax is None:
                     from matplotlib import pyplot  # only a caller without axes needs a window

@@ -1,7 +1,8 @@
-"""A user's own task: a function from a random generator to Trials."""
+"""A user's own task, known by its name: a function from a random generator to Trials, or a subclass of Task."""
 
+import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Self
 
@@ -12,7 +13,8 @@ from slotlab.core.errors import InputError, NotApplicable
 from slotlab.core.plugins import find
 from slotlab.core.reprs import brief
 from slotlab.core.trials import Trials
-from slotlab.tasks.task import Task, check_widths, first_paragraph
+from slotlab.tasks.outline import Outline
+from slotlab.tasks.task import HeldOut, Plan, Task, check_widths, first_paragraph
 
 
 class FunctionTask(Task):
@@ -67,9 +69,38 @@ class FunctionTask(Task):
 
     def describe(self) -> str:
         with suppress(InputError):
-            if words := first_paragraph(self._function or _import(self.kind)):
+            own = self._instance()
+            if words := own.describe() if own else first_paragraph(self._function or _import(self.kind)):
                 return words
         return f"The task of the function {self.kind}."
+
+    def _instance(self) -> Task | None:
+        """The task itself, if `kind` names a subclass of Task. It is imported only when trials are wanted."""
+        found = None if self._function else _import(self.kind)
+        return found(**self.options) if isinstance(found, type) and issubclass(found, Task) else None
+
+    def training_trials(self, rng: np.random.Generator, trials: int, loss: str, held_out: HeldOut) -> Trials:
+        if not (own := self._instance()):
+            return self.sample(rng, trials)
+        own.check_training(loss, trials)
+        return own.training_trials(rng, trials, loss, held_out)
+
+    def hold_out(self, rng: np.random.Generator) -> dict[int, np.ndarray]:
+        return own.hold_out(rng) if (own := self._instance()) else {}
+
+    def can_show(self, task: Mapping[str, Any]) -> bool:
+        return task["kind"] == self.kind and self._instance() is not None and task == self.as_table()
+
+    @functools.cached_property
+    def outline(self) -> Outline:
+        return own.outline if (own := self._instance()) else self._survey()
+
+    def steady(self) -> Task:
+        return own.steady() if (own := self._instance()) else self
+
+    def plans(self, *arguments: Any, **options: Any) -> Iterator[Plan]:
+        plans = own.plans if (own := self._instance()) else super().plans
+        return plans(*arguments, **options)
 
     def check(self) -> None:
         """Call the function a few times, so that a fault shows before any training."""
@@ -81,6 +112,8 @@ class FunctionTask(Task):
 
     def sample(self, rng: np.random.Generator, trials: int) -> Trials:
         """`trials` random trials."""
+        if own := self._instance():
+            return own.sample(rng, trials)
         function = self._function or _import(self.kind)
         takes_count = "trials" in inspect.signature(function).parameters
         parts, missing = [], trials
@@ -102,16 +135,8 @@ class FunctionTask(Task):
         return parts[0] if len(parts) == 1 else Trials.join(parts)
 
 
-def _import(kind: str) -> Callable[..., Trials]:
+def _import(kind: str) -> Any:
     found = find(kind, "task.kind")
-    if isinstance(found, type) and issubclass(found, Task):
-
-        def sample(rng: np.random.Generator, trials: int, **options: Any) -> Trials:
-            return found(**options).sample(rng, trials)
-
-        sample.__doc__ = found.__doc__
-        return sample
     if not callable(found):
         raise InputError(f"task.kind = {kind!r} is not a function. Name one that returns slotlab.Trials.")
-    function: Callable[..., Trials] = found
-    return function
+    return found

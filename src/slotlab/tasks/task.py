@@ -5,7 +5,7 @@ import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -108,6 +108,9 @@ class Task(Settings):
     @functools.cached_property
     def outline(self) -> Outline:
         """The task's items, lengths and conditions. Raises NotApplicable if its trials do not say."""
+        return self._survey()
+
+    def _survey(self) -> Outline:
         first = self.sample(np.random.default_rng(0), 1)
         if first.stimuli is None or first.events is None:
             raise NotApplicable("the task's Trials give no stimuli and events")
@@ -119,7 +122,7 @@ class Task(Settings):
     def check_length(self, length: int) -> None:
         """Raise an InputError if it can be told, without running anything, that there is no such length."""
 
-    def steady(self) -> Self:
+    def steady(self) -> "Task":
         """The task as its activity is analysed."""
         return self
 

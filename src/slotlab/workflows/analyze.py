@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import xarray as xr
 
-from slotlab.analysis.arguments import checked, expect
+from slotlab.analysis.arguments import check_argument, checked
 from slotlab.analysis.behavior import behavior
 from slotlab.analysis.catalog import catalog
 from slotlab.analysis.dissection import Parts, dissect
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.seam import Analysis
-from slotlab.analysis.settings import AnalysisSettings
+from slotlab.analysis.settings import AnalysisKeys, AnalysisSettings
 from slotlab.analysis.tables import all_tables
 from slotlab.core.errors import InputError
 from slotlab.core.recording import Recording
@@ -39,7 +39,7 @@ def analyze(
     beside: RNN | None = None,
     beside_name: str = "network",
     analyses: Sequence[Analysis] = (),
-    **settings: Any,
+    **settings: Unpack[AnalysisKeys],
 ) -> Path:
     """Run every analysis that applies, write the report, its figures and its tables, and return the page.
 
@@ -66,7 +66,7 @@ def analyze(
         )
     else:
         recordings = [source] if isinstance(source, Recording) else list(source)
-        expect(recordings, Sequence[Recording], "`source` of analyze()")
+        check_argument(recordings, Sequence[Recording], "`source` of analyze()")
         findings = [Findings(name or "recording", {}, dissect(recordings, analysis, analyses=analyses))]
         if beside:
             result = _beside(beside, recordings, analysis)

@@ -1,9 +1,10 @@
 """`slotlab run` and `slotlab report`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.tables import all_tables
@@ -14,16 +15,16 @@ from slotlab.report.pages import networks_page
 from slotlab.study.cluster import ClusterWorkers
 from slotlab.study.folder import Run, open_run, start_run
 from slotlab.study.scheduler import Watcher, complete
-from slotlab.study.spec import Member, Study, read_study
+from slotlab.study.spec import Member, Overrides, Study, read_study
 from slotlab.study.workers import LocalWorkers, Workers, available_cores
 
 
 def run_study(
-    source: str | Path,
+    source: str | Path | Mapping[str, Any],
     folder: Path,
     watcher: Watcher,
     *,
-    overrides: Iterable[str] = (),
+    overrides: Overrides = (),
     jobs: int | None = None,
     shard: str | None = None,
     scheduler: str | None = None,

@@ -47,13 +47,7 @@ def run_study(
     expect("scheduler", scheduler, str | None, "the address of a Dask scheduler, as text")
     with watch() as watcher:
         page = run.run_study(
-            study,  # type: ignore[arg-type]
-            Path(folder),
-            watcher,
-            overrides=overrides,
-            jobs=jobs,
-            shard=shard,
-            scheduler=scheduler,
+            study, Path(folder), watcher, overrides=overrides, jobs=jobs, shard=shard, scheduler=scheduler
         )
         if page:
             watcher.say(f"Open {page}")
