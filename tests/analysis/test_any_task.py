@@ -273,3 +273,14 @@ def test_a_subclass_that_a_study_names_keeps_all_its_methods(tmp_path, monkeypat
     weights = [task.training_trials(np.random.default_rng(0), 5, "weighted-mse", {}).weights for task in (named, own)]
     np.testing.assert_array_equal(*weights)
     assert {"behavior", "decoding", "held_out"} <= run.results(run.names[0]).parts.keys()
+
+
+def test_figures_keep_time_with_a_cue_whose_step_varies():
+    rng = np.random.default_rng(0)
+    stimuli, cue = rng.choice(sl.circular.ring(6), (200, 1)), rng.integers(3, 9, 200)
+    activity = sl.Ring().features(stimuli) * (np.arange(1, 13) >= cue[:, None])[..., None]
+    recording = sl.Recording(
+        stimuli, sl.Events(np.ones((200, 1), int), cue + 3, cue=cue), activity=activity, model=True
+    )
+    radius = np.linalg.norm(sl.subspaces(recording, splits=0).trajectory.values[0, 0], axis=1)
+    assert radius[:5] == pytest.approx([0, 0, 1, 1, 1], abs=1e-4)

@@ -49,8 +49,7 @@ class Windows:
         # A stretch begins at each arrival of items, and at each event between the last one and the probe.
         is_new = np.concatenate([[True], np.diff(onsets, axis=0).any(axis=1)])
         arrival, arrivals = np.cumsum(is_new) - 1, int(is_new.sum())
-        marks = [own - 1 for own in events.named.values() if ((onsets[-1] < own - 1) & (own - 1 < go)).all()]
-        edges = [*onsets[is_new], *np.sort(np.reshape(marks, (-1, len(go))).astype(int), axis=0), go]
+        edges = [*onsets[is_new], *events.steps_of(events.in_delay()).T - 1, go]
         middles, begin = [(start + stop) // 2 for start, stop in itertools.pairwise(edges)], edges[-2]
         found: dict[bytes, tuple[int, np.ndarray, np.ndarray]] = {}
 

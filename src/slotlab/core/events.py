@@ -1,6 +1,6 @@
 """When things happen in each trial."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -60,6 +60,14 @@ class Events:
     def named(self) -> dict[str, np.ndarray]:
         """The events that come once a trial, the go cue aside."""
         return {**({} if self.cue is None else {"cue": self.cue}), **self.others}
+
+    def in_delay(self) -> list[str]:
+        """The named events that lie between the last item and the go cue, in every trial."""
+        return [name for name, steps in self.named.items() if ((self.onset[:, -1] < steps) & (steps < self.go)).all()]
+
+    def steps_of(self, names: Sequence[str]) -> np.ndarray:
+        """The steps (trial, event) of some named events, the earliest first."""
+        return np.sort(np.array([self.named[name] for name in names], int).reshape(-1, len(self.onset)).T, axis=1)
 
     def first(self, positions: int) -> "Events":
         """Those of the first positions."""

@@ -24,13 +24,15 @@ class Timeline:
     steps: int
     _anchor: np.ndarray  # for each step, the event that it is counted from: a position, or -1 for go
     _offset: np.ndarray
+    _named: list[str]  # the events in the delay, which are anchors after the positions
 
     @classmethod
     def of(cls, sample: Sample) -> "Timeline":
         events = sample.events
         assert events is not None and events.go is not None, "take sample.at() first"
         onset, go = events.onset, events.go
-        stretches = np.diff(np.column_stack([onset, go]), axis=1)
+        named = events.in_delay()
+        stretches = np.diff(np.column_stack([onset, events.steps_of(named), go]), axis=1)
         lead = int(onset[:, 0].min()) - 1
         cells, onsets = [(0, offset) for offset in range(-lead, 0)], []
         for position, shortest in enumerate(stretches.min(axis=0)):
@@ -47,7 +49,9 @@ class Timeline:
         if events.report is not None:
             steps = np.where(events.report > 0, events.report.astype(int) - go[:, None] + go_step, 0)
             report = None if np.ptp(steps, axis=0).any() or steps.min() < 0 else steps[0]
-        return cls(np.array(onsets), go_step, report, events.item_steps, len(cells), *np.array(cells).T)
+        anchor, offset = np.array(cells).T
+        shown = np.array(onsets[: onset.shape[1]])
+        return cls(shown, go_step, report, events.item_steps, len(cells), anchor, offset, named)
 
     @property
     def probe(self) -> int:
@@ -64,7 +68,9 @@ class Timeline:
 
     def _rows(self, events: Events) -> np.ndarray:
         assert events.go is not None
-        return np.column_stack([events.onset, events.go])[:, self._anchor] + self._offset - 1
+        return (
+            np.column_stack([events.onset, events.steps_of(self._named), events.go])[:, self._anchor] + self._offset - 1
+        )
 
     def coords(self) -> dict[str, object]:
         """Coordinates that tell a result's reader when things happened."""
