@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from studies import TINY, Here, run_here, write_study
 
 import slotlab as sl
+from slotlab.analysis.catalog import catalog
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.tables import all_tables
 from slotlab.papers.claim import Evidence
@@ -56,7 +57,8 @@ def test_simultaneous_items_in_a_code_of_their_own(options):
 @pytest.mark.parametrize("options", [{"answer": "which is larger"}, {"lag": 1}], ids=str)
 def test_outputs_that_are_not_the_items_are_not_scored_as_items(options):
     parts = sl.dissect(holder(**options), FEW)
-    assert "do not give the items" in parts.why_not("")["behavior"] and "patching" not in parts
+    why = "no loss weight" if "lag" in options else "do not give the items"
+    assert why in parts.why_not("")["behavior"] and "patching" not in parts
     assert parts["decoding"].slots == 2 and "performance" in parts
 
 
@@ -191,9 +193,9 @@ MINE = sl.Analysis("mine", mine, columns=lambda result: {"drawn": float(result.d
 
 def test_a_new_analysis_changes_no_other():
     net = sl.load("network-2", task=sl.SerialRecall(train_lengths=[2], test_lengths=[]))
-    settings, catalog = sl.AnalysisSettings(sequences=40), sys.modules["slotlab.analysis.catalog"]
+    settings, module = sl.AnalysisSettings(sequences=40), sys.modules["slotlab.analysis.catalog"]
     before = sl.dissect(net, settings)
-    with mock.patch.object(catalog, "BUILT_IN", (MINE, *catalog.BUILT_IN)):
+    with mock.patch.object(module, "BUILT_IN", (MINE, *module.BUILT_IN)):
         after = sl.dissect(net, settings)
     assert after.keys() - before.keys() == {"mine"}
     for name, part in before.items():
@@ -284,3 +286,20 @@ def test_figures_keep_time_with_a_cue_whose_step_varies():
     )
     radius = np.linalg.norm(sl.subspaces(recording, splits=0).trajectory.values[0, 0], axis=1)
     assert radius[:5] == pytest.approx([0, 0, 1, 1, 1], abs=1e-4)
+
+
+@pytest.mark.parametrize("fixation", [0, 3])
+def test_holding_fixation_is_no_right_answer(fixation):
+    stimuli, units = np.random.default_rng(0).integers(3, size=(60, 1)), np.delete(np.eye(4), fixation, axis=0)
+    targets = units[stimuli]
+    trials = sl.Trials(targets, targets, stimuli=stimuli, events=sl.Events(stimuli * 0 + 1, report=stimuli * 0 + 1))
+    for holding, accuracy in ((0.0, 1), (2.0, 0)):
+        outputs = targets + holding * np.eye(4)[fixation]
+        assert sl.behavior(sl.record(trials, outputs=outputs, axes=("trial", "time", "unit"))).accuracy == accuracy
+
+
+def test_a_column_of_ones_own_spoils_no_other():
+    clashing = sl.Analysis("mine", mine, columns=lambda result: {"slots": 99})
+    parts = sl.dissect(holder(), FEW, analyses=[clashing])
+    table = all_tables([Findings("x", {"seed": 0}, parts)], catalog([clashing]))["networks.csv"]
+    assert (table.slots[0], table.mine_slots[0]) == (2, 99)

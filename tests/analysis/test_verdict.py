@@ -158,7 +158,7 @@ def test_a_trace_that_any_noise_would_erase_is_not_stored():
 
 
 def test_the_shipped_networks():
-    assert codes(sl.load("network-1").simulate(9, 1000)) == ["slot"] * 4 + ["none"] * 5
+    assert codes(sl.load("network-1").simulate(9, 1000)) == ["slot"] * 4 + ["none"] * 4 + ["chain"]
     assert codes(sl.load("network-2").simulate(9, 1000)) == ["slot"] * 2 + ["chain"] * 7
 
 
@@ -306,3 +306,12 @@ def test_sparse_neurons_drawn_with_replacement_are_refused():
     counts = np.random.default_rng(0).poisson(0.1, (50, 240, 22))
     with pytest.raises(sl.InputError, match="copies"):
         sl.which_code(pseudo_population([(own, np.arange(240) % 6) for own in counts], 0, replace=True))
+
+
+def test_a_pattern_that_changes_at_every_step_is_no_slot_though_its_mean_stays():
+    rng = np.random.default_rng(0)
+    stimuli, patterns = planted.sequences(rng, 300, 1, 6), rng.normal(size=(2, 16, 50))
+    patterns = 0.5 * patterns[:, :1] + patterns[:, np.arange(16) % 4 + 1].repeat(2, axis=1)[:, :16]
+    activity = np.tensordot(sl.Ring().features(stimuli[:, 0]), patterns, 1) + rng.normal(size=(300, 16, 50))
+    result = sl.which_code(sl.Recording(stimuli, planted.events(300, [1], 17), activity=activity))
+    assert result.code == "undetermined" and "it moves" in result.reason.item()

@@ -22,7 +22,7 @@ from slotlab.models.rnn import RNN
 def behavior(samples: Sample | Iterable[Sample]) -> xr.Dataset:
     """Recall errors in the unit of the items' space, from Recordings or Simulations of different lengths.
 
-    A model that is silent counts as guessing. A missing response of a person is left out of `n`,
+    A silent model counts as guessing or, with categories, as wrong. A missing response of a person is left out of `n`,
     and so is an item that is never asked for (`Events.report` is 0).
 
     Returns:
@@ -111,7 +111,7 @@ def _chance(
     chance = np.full(stimuli.shape, np.nan)
     for i, rows in enumerate(scored.T):
         chance[rows, i] = shuffled_errors(space, np.nan_to_num(responses[rows, i]), stimuli[rows, i], people[rows])
-    return pd.DataFrame(np.where(scored & np.isnan(responses), space.scale.guess, chance))
+    return pd.DataFrame(np.where(scored & np.isnan(responses), space.error(np.array(np.nan), stimuli), chance))
 
 
 def _summed_losses(chunk: Recording) -> dict[str, float]:

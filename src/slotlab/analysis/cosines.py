@@ -59,6 +59,9 @@ class Cosines:
         self._windows, self._stored, self._others = windows, stored, ~np.eye(len(items), dtype=bool)
         self.keeps, self.holds = against(-1)[items, items], where(np.array(windows.early))[items, items]
         self.keeps.replicates[:, ~windows.own.any(axis=1)] = np.nan
+        # A mean over time can be alike although the pattern changes from step to step.
+        whole, parts = (Estimate(products.power[:, own, :, 0]) for own in (0, -1))
+        self._restless = ((self.holds.high < 0.5) & windows.is_blank) | ((whole - 0.5 * parts).high < 0)
         self.now = against(0, np.where(stored, 1e-4, _ABSENT))
         self.same_count, self.same_lag = where(windows.same_count), where(windows.same_lag)
         # Two items also share a place if one's values are turned or mirrored in it.
@@ -96,7 +99,7 @@ class Cosines:
             return "undetermined", "stored, and it moves along another item's route: by count or by time is open"
         settled = ~_lost(self.keeps) & ~self.moving.any(axis=0) & ~self.moving.any(axis=1)
         # It may take a while to settle, if it then holds through the delay.
-        stays = _kept(keeps) or (_same(self.holds[item]) and keeps.low > 0.25)
+        stays = (_kept(keeps) or (_same(self.holds[item]) and keeps.low > 0.25)) and not self._restless[item]
         if (
             (stays or np.isnan(keeps.value))
             and settled[item]
@@ -105,7 +108,7 @@ class Cosines:
             return "shared", ""
         if stays and self._is_alone(item):
             return "slot", ""
-        if _lost(keeps):
+        if _lost(keeps) or self._restless[item]:
             return "undetermined", "stored, and it moves, but no other item is seen to take its route"
         return "undetermined", "stored, but the evidence singles out no code"
 

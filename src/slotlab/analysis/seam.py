@@ -97,7 +97,8 @@ class Analysis:
         needs: the analyses whose results it reads from `Source.results`.
         by_condition: whether it runs once for each condition, or once in all.
         columns: gives the result's columns of networks.csv. Over conditions, whole numbers count with their
-            lowest, words with their last in the alphabet, and other numbers with their mean.
+            lowest, words with their last in the alphabet, and other numbers with their mean. A name that
+            another analysis has gets this one's in front.
         absent: those columns where the analysis does not apply.
         tables: for the name of a CSV file, what gives a `View`'s rows of it.
         title: of its figure, and of the line that says why there is none.

@@ -38,7 +38,7 @@ def _settings(findings: Findings) -> dict[str, Any]:
 
 
 def _results(findings: Findings, analyses: Sequence[Analysis]) -> dict[str, Any]:
-    found = defaultdict[str, list[Any]](list)
+    found, owners = defaultdict[str, list[Any]](list), {"status": "", "older": ""}
     for view in findings.views():
         for analysis in analyses:
             if analysis.columns and (part := view.parts.get(analysis.name)) is not None:
@@ -48,6 +48,8 @@ def _results(findings: Findings, analyses: Sequence[Analysis]) -> dict[str, Any]
                     name: None if findings.failure and value != "" else value for name, value in analysis.absent.items()
                 }
             for name, value in own.items():
+                if owners.setdefault(name, analysis.name) != analysis.name:
+                    name = f"{analysis.name}_{name}"
                 found[name] += [] if value is None else [np.asarray(value).item()]
     row = {"status": "diverged" if findings.failure else "finished"} | {name: _over(own) for name, own in found.items()}
     return row | ({"older": " ".join(findings.older)} if findings.older else {})

@@ -19,8 +19,8 @@ CODES = ("slot", "shared", "shift", "chain")
 EVIDENCE = ("stored", *CODES)
 _FEWEST_FOLDS = 8
 # Enough trials show the faintest trace. It is not stored if it is under this share of the strongest item, and under
-# so many neurons' variance: few in real noise, which it has survived, and more where there is little or none.
-_FAINT, _FAINT_IN_NOISE, _FAINT_IN_MODELS = 0.02, 0.1, 2.0
+# so many neurons' variance: few in noise, which it has survived, and more where there is none.
+_FAINT, _FAINT_IN_NOISE, _FAINT_WITHOUT = 0.02, 0.1, 2.0
 # For "none", an item's upper bound must be under this share of all variance and under so many neurons' variance.
 # If others are stored, a twentieth of the strongest is always enough, and over a quarter never.
 _BESIDE_NOISE, _BESIDE_ITEMS = (0.01, 1.0), (0.05, 0.25)
@@ -70,8 +70,8 @@ def _judge(patterns: Patterns) -> xr.Dataset:
     share = shares[..., 0]  # (grain, item)
     strongest = share.low.max(axis=1, keepdims=True).clip(0)
 
-    noiseless = patterns.sample.model or share.value[0].sum() > 0.9
-    faint = np.minimum(_FAINT * strongest, (_FAINT_IN_MODELS if noiseless else _FAINT_IN_NOISE) / neurons)
+    noiseless = share.value[0].sum() > 0.97
+    faint = np.minimum(_FAINT * strongest, (_FAINT_WITHOUT if noiseless else _FAINT_IN_NOISE) / neurons)
     # Where there is no signal, the jackknife doubles a product's variance. That margin is left in, for real noise.
     t = (share.value - faint) / np.maximum(share.error, 1e-12)
     # Parts are used where the pattern changes among them, or where only they show it.

@@ -20,6 +20,7 @@ class Windows:
         start, stop: (trial, window), in steps from 0, the stop left out.
         parts: into how many equal parts each is cut, so that a code that moves fast is not averaged away.
         early: the earlier half of the delay, or NOWHERE if it is a single step.
+        is_blank: whether no item is being shown in `early`.
         final: the last quarter of the last window.
         locked: the later half of the shortest delay. Unlike the last, it keeps time with the items in every trial.
         own: (item, window), weights of the windows in which an item should be as in the last, if it stays put.
@@ -33,6 +34,7 @@ class Windows:
     stop: np.ndarray
     parts: int
     early: int
+    is_blank: bool
     final: int
     locked: int
     own: np.ndarray
@@ -86,11 +88,23 @@ class Windows:
             same_lag[item, other] = window(middles[-1] - lag, go - lag)
             delay_ratio[item, other] = (go - begin).mean() / lag.mean()
 
-        early = first(after_item, first_half)
+        early, is_blank = first(after_item, first_half), window(*after_item) != NOWHERE
         _, starts, stops = zip(*found.values())
         weights = np.array([np.isin(range(len(found)), chosen) / len(chosen) for chosen in own])
         parts, bounds = int(min(_PARTS, (go - middles[-1]).min())), (np.array(starts).T, np.array(stops).T)
-        return cls(*bounds, parts, early, final, locked, weights, np.array(outlasts), same_count, same_lag, delay_ratio)
+        return cls(
+            *bounds,
+            parts,
+            early,
+            is_blank,
+            final,
+            locked,
+            weights,
+            np.array(outlasts),
+            same_count,
+            same_lag,
+            delay_ratio,
+        )
 
     def means(self, activity: np.ndarray, trials: slice) -> np.ndarray:
         """The mean activity (trial, window, part, neuron) of some trials."""

@@ -33,7 +33,16 @@ class Categories(Space):
         return (np.asarray(items)[..., None] == np.arange(self.count)).astype(float)
 
     def _decode(self, outputs: np.ndarray) -> np.ndarray:
-        return self.read(outputs[..., : self.count])
+        choice = self.read(outputs)
+        return np.where(choice < self.count, choice, np.nan)  # a further output, such as fixation, is no item
+
+    def error(self, responses: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
+        """`distance`, with no response counted as wrong."""
+        return np.nan_to_num(self.distance(responses, stimuli), nan=1.0)
+
+    def _from_readout(self, outputs: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+        is_item = np.abs(matrix[:-1]).max(axis=1) > 1e-6
+        return np.where(is_item[outputs.argmax(axis=-1)], super()._from_readout(outputs, matrix), np.nan)
 
     def features(self, items: np.ndarray) -> np.ndarray:
         return self.encode(items)

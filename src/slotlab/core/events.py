@@ -100,7 +100,8 @@ class Events:
         if self.report is not None:
             later = self.report > self.onset[:, -1:]
             if later.any(axis=1).all():
-                return np.where(later, self.report, self.report.max()).min(axis=1), "the first report"
+                name = "the report after the last item" if (self.report[~later] > 0).any() else "the first report"
+                return np.where(later, self.report, self.report.max()).min(axis=1), name
             if (self.report.max(axis=1) > self.onset[:, 0]).all():
                 return self.report.max(axis=1), "the last report"
         return every * steps + 1, "the end of the trial"

@@ -79,8 +79,11 @@ class Space(ABC):
     def decode(self, outputs: np.ndarray) -> np.ndarray:
         """The items that outputs (..., unit) report; NaN where they are silent."""
         matrix = self._readout
-        items = self._decode(outputs) if matrix is None else self.read(outputs @ matrix[:-1] + matrix[-1])
+        items = self._decode(outputs) if matrix is None else self._from_readout(outputs, matrix)
         return np.where(outputs.any(axis=-1), items, np.nan)
+
+    def _from_readout(self, outputs: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+        return self.read(outputs @ matrix[:-1] + matrix[-1])
 
     def error(self, responses: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
         """`distance`, with no response counted as a guess."""

@@ -151,9 +151,15 @@ class Trials:
         space.check(shown, "Trials.stimuli")
         if report is None or not (asked := (report > 0) & (self.events.onset > 0)).any():
             return space, "the events do not say at which step each item is reported"
-        if fitted := space.reading(self.targets[np.nonzero(asked)[0], report[asked] - 1], self.stimuli[asked]):
+        steps = np.nonzero(asked)[0], report[asked] - 1
+        if self.weights[steps].any(axis=1).mean() < 0.5:
+            return space, "the events' report steps have no loss weight; give steps that have, counted from 1"
+        if fitted := space.reading(self.targets[steps], self.stimuli[asked]):
             return fitted, ""
-        return space, "the targets at the events' report steps, which count from 1, do not give the items"
+        return space, (
+            "the targets at the events' report steps do not give the items: the answer is something else, "
+            "or else check `space`, and that steps count from 1"
+        )
 
 
 def _stacked(name: str, arrays: list[Any], fill: float = 0, most: int | None = None) -> np.ndarray | None:

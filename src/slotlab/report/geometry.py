@@ -33,7 +33,7 @@ def shape_of(points: np.ndarray) -> str:
         return "a tangle"
     gaps = np.linalg.norm(np.roll(centered, -1, axis=0) - centered, axis=1)
     if gaps.max() > max(4 * np.median(gaps), 0.2 * gaps.sum()):
-        return "an open arc"
+        return "an open arc" if np.abs(turns).max() > np.pi / 2 else "an uneven ring"
     return "a ring" if short > _FLAT * long else "a flattened ring"
 
 

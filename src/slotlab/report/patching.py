@@ -25,7 +25,9 @@ def _effect(own: float, other: float, harm: float) -> str:
         return "harms other items, but not that one" if other > harm else "harms no item"
     if np.isnan(other):
         return "harms that item, the only one still to be reported"
-    return "harms that item alone" if other <= _SPILL * own else "harms other items too"
+    if other > _SPILL * own:
+        return "harms other items too"
+    return "harms that item alone" if other <= harm else "harms mostly that item"
 
 
 def describe_patching(result: xr.Dataset) -> str:
