@@ -104,7 +104,7 @@ class Patterns:
         return bool(self._last) and self.folds.drifts(np.concatenate(self._last))
 
     def products(self) -> Products:
-        """Once all trials are in."""
+        """Once, when all trials are in."""
         sums, variance, neurons = self._scaled()
         # With many trials, little of a product's error comes from the deal.
         rng, deals = np.random.default_rng(0), _DEALS if self.folds.runs < 2000 else 1
@@ -122,21 +122,22 @@ class Patterns:
         """The sums with each neuron scaled to a variance of 1 about its baselines; `variance`; and `neurons`."""
         sums = self._sums.reshape(*self._sums.shape[:2], -1, self.windows.parts, self._squares.shape[-1])
         counts, in_level = self._gram[:, -1, -1], np.eye(self.folds.levels.max() + 1)[:, self.folds.levels]
-        baselines = np.tensordot(in_level / np.sqrt(in_level @ counts)[:, None], sums[:, -1], 1)
+        weights = (in_level / np.sqrt(in_level @ counts)[:, None]).astype(np.float32)
+        baselines = (weights @ self._sums[:, -1]).reshape(len(weights), *sums.shape[2:])
         variances = np.maximum(self._squares - _squares(baselines), 0) / counts.sum()
         variances[variances < 1e-5 * self._squares / counts.sum()] = 0  # only rounding is left
         scale = variances[0].mean(axis=0)
         if scale.any():
             scale = (scale > 0) / np.maximum(scale, _QUIET * np.median(scale[scale > 0]))
-        scaled = (sums * np.sqrt(scale).astype(np.float32)).reshape(self._sums.shape)
-        return scaled, variances @ scale, int(np.count_nonzero(scale))
+        sums *= np.sqrt(scale).astype(np.float32)
+        return self._sums, variances @ scale, int(np.count_nonzero(scale))
 
     def _deal(self, sums: np.ndarray, side: np.ndarray) -> tuple[np.ndarray, ...]:
         """The products of one deal of the folds, and the projectors on what it can tell of each item."""
         # The fits are of each half, and then of each fold's half without it.
         members = np.array([side == 0, side == 1, *((side == side[:, None]) & ~np.eye(len(side), dtype=bool))])
         solvers, projectors = self._solvers(members)
-        totals = np.tensordot(members[:2].astype(np.float32), sums[:, :-1], 1)
+        totals = (members[:2].astype(np.float32) @ sums.reshape(len(sums), -1)).reshape(2, *sums.shape[1:])[:, :-1]
         own: np.ndarray = self.windows.own.astype(np.float32)[:, None, None]
         size = self._width - 1
         windows = len(self.windows.own.T)
