@@ -49,7 +49,7 @@ def test_a_task_and_an_analysis_from_outside(tmp_path):
     task, energy = (
         runpy.run_path(str(EXAMPLES / f"{a}.py"))[b] for a, b in (["digit_probe"] * 2, ["energy", "ENERGY"])
     )
-    net = sl.train(task, hidden=96, loss="cross-entropy", learning_rate=1e-3, batch=8, clip=1.0, epochs=100)
+    net = sl.train(task, hidden=96, loss="cross-entropy", learning_rate=1e-3, batch=8, clip=1.0, epochs=300)
     page = sl.analyze(net, tmp_path, analyses=[energy], sequences=500).read_text("utf-8")
     assert "The cost of memory" in page and "Activity peaks at step" in page and "Three digits" in page
     assert pd.read_csv(tmp_path / "serial_position.csv").query("n > 0").accuracy.min() > 0.95

@@ -62,7 +62,13 @@ def test_mypy_on_good_calls_bad_calls_and_the_manual(tmp_path):
         (tmp_path / f"manual_{page.stem.replace('-', '_')}.py").write_text("".join(blocks), "utf-8")
     as_scripts = ["--allow-untyped-defs", "--disable-error-code=assignment"]  # which use a name twice
     command = [sys.executable, "-m", "mypy", *as_scripts, *map(str, tmp_path.glob("*.py"))]
-    result = subprocess.run(command, cwd=ROOT, env=os.environ | {"MYPYPATH": "src"}, capture_output=True, text=True)
+    result = subprocess.run(
+        command,
+        cwd=ROOT,
+        env=os.environ | {"MYPYPATH": os.pathsep.join(["src", "examples"])},
+        capture_output=True,
+        text=True,
+    )
     found = set(re.findall(r"(\w+)\.py:(\d+): error: .*\[([\w-]+)\]$", result.stdout, re.MULTILINE))
     lines = enumerate(CALLS.splitlines(), 1)
     expected = {("calls", str(number), code) for number, line in lines for code in line.partition("#")[2].split()}
