@@ -115,3 +115,9 @@ def test_a_cued_task_is_analysed_for_each_cue():
     assert errors.max()["x (forward)"] < 0.1 and errors.min()["x (backward)"] > 1.5
     assert tables["positions.csv"].code.tolist() == ["slot"] * 4
     assert len(tables["networks.csv"]) == 1
+
+
+def test_a_weak_item_is_stored_but_its_subspace_is_not_patched():
+    parts = dissect(sl.load("network-1", task=sl.SerialRecall(train_lengths=[9], test_lengths=[])), 4000)
+    assert parts["decoding"].p.sel(position=9) <= 0.01
+    assert parts["patching"].position.values.tolist() == [1, 2, 3, 4]

@@ -158,7 +158,7 @@ def test_a_trace_that_any_noise_would_erase_is_not_stored():
 
 
 def test_the_shipped_networks():
-    assert codes(sl.load("network-1").simulate(9, 1000)) == ["slot"] * 4 + ["none"] * 4 + ["chain"]
+    assert codes(sl.Simulation(sl.load("network-1"), 9, 4000)) == ["slot"] * 4 + ["none"] * 4 + ["chain"]
     assert codes(sl.load("network-2").simulate(9, 1000)) == ["slot"] * 2 + ["chain"] * 7
 
 

@@ -8,18 +8,22 @@ import xarray as xr
 
 from slotlab.analysis.geometry import planes, principal_angles
 from slotlab.analysis.seam import Analysis, Source
-from slotlab.analysis.verdict import which_code
+from slotlab.analysis.verdict import stands_out, which_code
 from slotlab.core.conditions import label
 from slotlab.core.errors import NotApplicable
 from slotlab.core.recording import Sample
 
 _TRIALS = 1000
-_NOTHING = {"code": "", "reason": "", "reported": False}  # of a position that has not been shown
+_NOTHING = {"code": "", "reason": "", "reported": False, "clear": False}  # of a position that has not been shown
 
 
 def alignment(source: Source, rng: np.random.Generator) -> xr.Dataset:
-    """For each `moment`, the `code`, `p` and whether it is `reported` (condition, position), and the two principal
-    angles in degrees between every two planes: `angle` (condition, position, other_condition, other, pc)."""
+    """Planes compared just before each event, the `moment`.
+
+    Returns:
+        `code`, `reason`, `p`, and whether an item is `reported` and its plane `clear` (moment, condition, position).
+        `angle` (..., other_condition, other, pc), the two principal angles in degrees between every two planes.
+    """
     sources = [replace(source, condition=condition) for condition in source.conditions]
     events = sources[0].activity(rng, 100).events
     assert events is not None
@@ -57,11 +61,8 @@ def _holds(sample: Sample, name: str) -> bool:
 def _one(sample: Sample, verdict: xr.Dataset | None) -> xr.Dataset:
     assert sample.events is not None
     report = np.zeros_like(sample.stimuli) if sample.events.report is None else sample.events.report
-    result = (
-        (which_code(sample) if verdict is None else verdict)[["code", "reason", "p"]]
-        .reset_coords(drop=True)
-        .drop_attrs()
-    )
+    verdict = (which_code(sample) if verdict is None else verdict).drop_attrs()
+    result = verdict[["code", "reason", "p"]].assign(clear=stands_out(verdict)).reset_coords(drop=True)
     return result.assign(basis=planes(sample, splits=0).basis.variable, reported=("position", (report > 0).all(axis=0)))
 
 

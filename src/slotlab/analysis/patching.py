@@ -9,7 +9,7 @@ import xarray as xr
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.design import Design
 from slotlab.analysis.seam import Analysis, Source
-from slotlab.analysis.verdict import LEVEL
+from slotlab.analysis.verdict import stands_out
 from slotlab.core.errors import InputError, NotApplicable
 from slotlab.models.dynamics import Intervention
 from slotlab.models.rnn import RNN
@@ -125,7 +125,7 @@ def patch_subspaces(source: Source, rng: np.random.Generator) -> xr.Dataset:
         raise NotApplicable(unread)
     assert own.events.report is not None
     probe, due = own.events.go - 1, own.events.report >= own.events.go[:, None]
-    stored = np.flatnonzero(source.results["decoding"].p <= LEVEL)[:_MOST_SUBSPACES]
+    stored = np.flatnonzero(stands_out(source.results["decoding"]))[:_MOST_SUBSPACES]
     if not due.any() or not len(stored):
         raise NotApplicable("no item is reported after the probe" if len(stored) else "no item is seen to be stored")
     states = np.concatenate(

@@ -6,14 +6,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from slotlab.analysis.verdict import LEVEL
-
 _COLUMNS = ("moment", "compared", "condition", "item", "other_condition", "other_item", "smaller", "larger")
 
 
 def plane_pairs(result: xr.Dataset) -> pd.DataFrame:
     """A row for each moment and pair, with its `smaller` and `larger` principal angle. Noise has a plane too, so
-    only those of stored items are paired.
+    only the clear ones, of stored items, are paired.
 
     `compared` is "items" for two items of one condition. Across two conditions it is "reported" if these ask for
     different items, which are then paired in order, and else "same", for one item in both.
@@ -21,7 +19,7 @@ def plane_pairs(result: xr.Dataset) -> pd.DataFrame:
     positions, conditions = result.position.to_numpy(), result.condition.values.tolist()
     rows = []
     for m, moment in enumerate(result.moment.values.tolist()):
-        angle, stored, reported = (own.to_numpy()[m] for own in (result.angle, result.p <= LEVEL, result.reported))
+        angle, stored, reported = (own.to_numpy()[m] for own in (result.angle, result.clear, result.reported))
         each = range(len(positions))
         pairs = [("items", a, i, a, j) for a in range(len(conditions)) for i, j in itertools.combinations(each, 2)]
         for a, b in itertools.combinations(range(len(conditions)), 2):

@@ -13,7 +13,7 @@ from slotlab.analysis.patterns import Patterns
 from slotlab.core.events import Probe
 from slotlab.core.recording import Sample
 
-__all__ = ["CODES", "EVIDENCE", "LEVEL", "describe", "judge", "which_code"]
+__all__ = ["CODES", "EVIDENCE", "LEVEL", "describe", "judge", "stands_out", "which_code"]
 
 CODES = ("slot", "shared", "shift", "chain")
 EVIDENCE = ("stored", *CODES)
@@ -50,6 +50,12 @@ def which_code(sample: Sample, *, probe: Probe = None) -> xr.Dataset:
 def judge(patterns: Patterns) -> xr.Dataset:
     """`which_code`, for a caller that goes through the trials anyway."""
     return _judge(patterns).assign_attrs(describe(patterns.sample))
+
+
+def stands_out(result: xr.Dataset) -> xr.DataArray:
+    """Which stored items have a subspace that can be estimated. That of a weak one is mostly the others' leak."""
+    share = result.transfer.sel(evidence="stored", drop=True).where(result.p <= LEVEL, 0)
+    return share > _BESIDE_ITEMS[0] * share.max()
 
 
 def describe(sample: Sample) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def describe_alignment(result: xr.Dataset) -> str:
         each = {moment: pairs[(pairs.compared == kind) & (pairs.moment == moment)] for moment in moments}
         if found := [_apart(own) for own in each.values() if len(own)]:
             missing = [moment for moment, own in each.items() if own.empty]
-            lack = f"just before {listing(missing)} no two of them hold stored items" * bool(missing)
+            lack = f"just before {listing(missing)} no two of them are clear enough to compare" * bool(missing)
             sentences.append(sentence([f"{words} are {', and '.join(found)}", lack]))
     return paragraph(*sentences, "These are the two principal angles, averaged over the pairs.")
 

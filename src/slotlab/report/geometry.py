@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from slotlab.analysis.seam import View
-from slotlab.analysis.verdict import LEVEL
+from slotlab.analysis.verdict import LEVEL, stands_out
 from slotlab.core import circular
 from slotlab.core.spaces import Scale
 from slotlab.plot.geometry import principal_angles, rings, trajectories
@@ -38,9 +38,10 @@ def shape_of(points: np.ndarray) -> str:
 
 
 def _geometry(view: View) -> xr.Dataset:
-    """An older result's `p` is not that of the verdict, and may find a plane for an item that is not stored."""
-    result = view.parts["geometry"]
-    return result.assign(p=result.p.where(view.parts["decoding"].code.variable != "none", 1))
+    """With the `p` of planes that mean nothing set to 1. An older result's `p` is not that of the verdict."""
+    result, verdict = view.parts["geometry"], view.parts["decoding"]
+    real = stands_out(verdict) if "p" in verdict else verdict.code != "none"
+    return result.assign(p=result.p.where(real.variable, 1))
 
 
 def _stored(result: xr.Dataset) -> xr.Dataset:
@@ -102,7 +103,9 @@ def _figures(view: View) -> Iterator[Block]:
     caption = paragraph(
         describe_shapes(result),
         f"Each panel is an item's own plane, from {result.method}; dim is the participation ratio.",
-        f"Not seen to be stored, and left out: {named('item', omitted)}." if len(omitted) else "",
+        f"Not seen to be stored, or too weak beside the others, and left out: {named('item', omitted)}."
+        if len(omitted)
+        else "",
         f"Only the first {_MOST_PLANES} are drawn." if stored.position.size > _MOST_PLANES else "",
     )
     numbers = result[["ring", "dimensionality", "p"]]
