@@ -143,3 +143,18 @@ def test_order_of_trials_and_neurons_is_irrelevant_and_inputs_are_untouched(seed
         )
     for original, permuted in zip(*results):
         np.testing.assert_allclose(original, permuted, atol=1e-3)
+
+
+def test_with_more_neurons_than_trials_the_decoder_is_still_the_ridge_regression():
+    rng = np.random.default_rng(0)
+    stimuli = planted.sequences(rng, 80, 1, 6)
+    activity = sl.Ring().features(stimuli) @ rng.normal(size=(2, 90)) + rng.normal(5, 3, (80, 2, 90))
+    train, test = (
+        sl.Recording(stimuli[own], planted.events(40, [1], 3), activity=activity[own])
+        for own in (np.s_[:40], np.s_[40:])
+    )
+    x, y = train.activity[:, 1], sl.Ring().features(train.stimuli[:, 0])
+    weights = np.linalg.pinv(x - x.mean(axis=0), rcond=1e-8) @ (y - y.mean(axis=0))  # the limit of no ridge
+    read = sl.Ring().read((test.activity - x.mean(axis=0)) @ weights + y.mean(axis=0))
+    ours = sl.cross_decode(train, test, tune_ridge=False).error.values[0, :, 0]
+    np.testing.assert_allclose(ours, sl.circular.distance(read, test.stimuli).mean(axis=0), atol=1e-3)

@@ -24,10 +24,19 @@ class Decoder:
     positions: int
 
     @classmethod
-    def fit(cls, sums: np.ndarray, neurons: int, positions: int, jitter: float, tune: bool = False) -> "Decoder":
+    def fit(
+        cls,
+        sums: np.ndarray,
+        neurons: int,
+        positions: int,
+        jitter: float,
+        tune: bool = False,
+        basis: np.ndarray | None = None,
+    ) -> "Decoder":
         """Ridge regression. Noise of size `jitter` on the activity is, on average, a ridge of n jitter^2.
 
         With `tune`, each position gets the further ridge that generalised cross-validation prefers.
+        With an orthonormal `basis` (neuron, dimension), the sums are of the activity's coordinates in it.
         """
         count = max(sums[0, 0], 1)
         mean = sums[0, 1:] / count
@@ -36,25 +45,27 @@ class Decoder:
         powers, signal = np.maximum(powers, 0), axes.T @ scatter[:neurons, neurons:]
         ridge = np.full(signal.shape[1], count * jitter**2 + 1e-10 * powers.max() + 1e-30)
         if tune:
-            ridge += _best_ridges(powers, signal, np.diag(scatter)[neurons:], count, positions)
+            ridges = _RIDGES * max(powers.sum() / (neurons if basis is None else len(basis)), 1e-30)
+            ridge += _best_ridges(ridges, powers, signal, np.diag(scatter)[neurons:], count, positions)
         weights = axes @ (signal / (powers[:, None] + ridge))
         sizes, directions = np.linalg.eigh(weights.T @ weights)
         root = jitter * (directions * np.sqrt(np.maximum(sizes, 0))) @ directions.T
-        return cls(weights, mean[neurons:] - mean[:neurons] @ weights, root, positions)
+        bias = mean[neurons:] - mean[:neurons] @ weights
+        weights = weights if basis is None else basis @ weights
+        return cls(weights.astype(np.float32), bias.astype(np.float32), root.astype(np.float32), positions)
 
     def __call__(self, activity: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Estimates (..., position, feature) from jittered activity (..., neuron)."""
         flat = activity.reshape(-1, activity.shape[-1])
-        estimates = flat @ self.weights.astype(np.float32) + self.bias.astype(np.float32)
+        estimates = flat @ self.weights + self.bias
         if self.jitter.any():
-            estimates += rng.standard_normal(estimates.shape, np.float32) @ self.jitter.astype(np.float32)
+            estimates += rng.standard_normal(estimates.shape, np.float32) @ self.jitter
         return estimates.reshape(*activity.shape[:-1], self.positions, len(self.bias) // self.positions)
 
 
 def _best_ridges(
-    powers: np.ndarray, signal: np.ndarray, totals: np.ndarray, count: float, positions: int
+    ridges: np.ndarray, powers: np.ndarray, signal: np.ndarray, totals: np.ndarray, count: float, positions: int
 ) -> np.ndarray:
-    ridges = _RIDGES * max(powers.mean(), 1e-30)
     inverse = 1 / (powers + ridges[:, None])
     residual = totals - (2 * inverse - powers * inverse**2) @ signal**2
     # Counting each degree of freedom 1.4 times keeps the choice off interpolation when neurons outnumber

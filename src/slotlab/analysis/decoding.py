@@ -1,5 +1,8 @@
 """Cross-decoding over time and position (C.3.3, C.3.4)."""
 
+import itertools
+from collections.abc import Iterable
+
 import numpy as np
 import xarray as xr
 
@@ -53,13 +56,14 @@ def cross_decode(
     patterns, jitter = Patterns(tested), 0.01 * sample.model if jitter is None else jitter
     if test is None:
         fold = rng.permutation(len(sample.stimuli))[patterns.originals] % folds
-        sums = _sums_by_fold(sample, fold, folds)
+        sums, basis = _sums_by_fold(sample, fold, folds)
         training = [sums.sum(axis=0) - own for own in sums]
     else:
         fold = np.zeros(len(tested.stimuli), int)
-        training = list(_sums_by_fold(sample, np.zeros(len(sample.stimuli), int), 1))
+        sums, basis = _sums_by_fold(sample, np.zeros(len(sample.stimuli), int), 1)
+        training = list(sums)
     neurons = len(training[0]) - 1 - space.features(sample.stimuli[0]).size
-    decoders = [Decoder.fit(sums, neurons, length, jitter, tune_ridge) for sums in training]
+    decoders = [Decoder.fit(sums, neurons, length, jitter, tune_ridge, basis) for sums in training]
 
     total, start = np.zeros((timeline.steps, length, length)), 0
     for chunk in tested.chunks():
@@ -89,14 +93,20 @@ def cross_decode(
     )
 
 
-def _sums_by_fold(sample: Sample, fold: np.ndarray, folds: int) -> np.ndarray:
-    timeline, sums, start = Timeline.of(sample), [np.zeros((1, 1))] * folds, 0
-    for chunk in sample.chunks():
-        activity, targets = timeline.cut(chunk)[:, timeline.probe - 1], sample.space.features(chunk.stimuli)
-        own = fold[start : start + len(chunk)]
+def _sums_by_fold(sample: Sample, fold: np.ndarray, folds: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """The `products` at the probe; and, with fewer trials than neurons, the trials' own basis, which those are in."""
+    timeline, sums, start, basis = Timeline.of(sample), [np.zeros((1, 1))] * folds, 0, None
+    probes = (timeline.cut(chunk)[:, timeline.probe - 1].copy() for chunk in sample.chunks())
+    first = next(probes)
+    chunks: Iterable[np.ndarray] = itertools.chain([first], probes)
+    if len(fold) < first.shape[1]:
+        basis, coordinates = np.linalg.qr(np.concatenate(list(chunks), dtype=float).T)
+        chunks = [coordinates.T]
+    for activity in chunks:
+        rows = slice(start, start + len(activity))
+        own, targets, start = fold[rows], sample.space.features(sample.stimuli[rows]), rows.stop
         sums = [before + products(activity[own == i], targets[own == i]) for i, before in enumerate(sums)]
-        start += len(chunk)
-    return np.array(sums)
+    return np.array(sums), basis
 
 
 @checked

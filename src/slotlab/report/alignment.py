@@ -29,7 +29,7 @@ def _apart(pairs: pd.DataFrame) -> str:
 
 def describe_alignment(result: xr.Dataset) -> str:
     if (pairs := plane_pairs(result)).empty:
-        return "No two planes hold stored items, so there are none to compare."
+        return "No two planes are clear enough to compare, so there are none to compare."
     moments = result.moment.values.tolist()
     sentences = []
     for kind, words in _COMPARED.items():

@@ -63,7 +63,16 @@ class RuleAgent:
         Returns:
             +1 if the agent predicted the answer, -1 if it predicted something else, 0 if nothing.
         """
-        *lead, answer = self._new_steps(observations)
+        return self.play_steps(new_steps(observations, self.attributes))
+
+    def play_steps(self, steps: list[list[int]]) -> int:
+        """`play`, for an episode that several agents see: the bits of each step that is new and not blank."""
+        if len(steps) > self.memory.cells:
+            raise InputError(
+                f"The episode has {len(steps)} steps to store, and the agent has {self.memory.cells} cell(s). "
+                f"Give it at least {len(steps)} cells."
+            )
+        *lead, answer = steps
         memory, recalled = self.memory, None
         memory.begin()
         self.steps = []
@@ -100,21 +109,17 @@ class RuleAgent:
         self.steps.append(StoredStep(shown, attended, cell, [c for c in recalled if memory.value[c] >= 0]))
         return recalled
 
-    def _new_steps(self, observations: Any) -> list[list[int]]:
-        """The bits of each step that differs from the one before and is not blank."""
-        episode = check_episode(observations, self.attributes)
-        rows: list[list[int]] = [[] for _ in episode]
-        for step, bit in np.argwhere(episode).tolist():
-            rows[step].append(bit)
-        steps = [row for before, row in zip([[], *rows], rows) if row and row != before]
-        if len(steps) < 2:
-            raise InputError(
-                f"The episode has {len(steps)} step(s) to store. It needs at least two that are not blank and "
-                "differ from the step before: something to see, then the answer."
-            )
-        if len(steps) > self.memory.cells:
-            raise InputError(
-                f"The episode has {len(steps)} steps to store, and the agent has {self.memory.cells} cell(s). "
-                f"Give it at least {len(steps)} cells."
-            )
-        return steps
+
+def new_steps(observations: Any, attributes: tuple[int, ...]) -> list[list[int]]:
+    """The bits of each step that differs from the one before and is not blank."""
+    episode = check_episode(observations, attributes)
+    rows: list[list[int]] = [[] for _ in episode]
+    for step, bit in np.argwhere(episode).tolist():
+        rows[step].append(bit)
+    steps = [row for before, row in zip([[], *rows], rows) if row and row != before]
+    if len(steps) < 2:
+        raise InputError(
+            f"The episode has {len(steps)} step(s) to store. It needs at least two that are not blank and "
+            "differ from the step before: something to see, then the answer."
+        )
+    return steps

@@ -1,6 +1,6 @@
 """Many runs of the agents on a task (Arakawa, section 5)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import xarray as xr
 
 from slotlab.analysis.arguments import checked
 from slotlab.core.errors import InputError
-from slotlab.papers.arakawa.agent import RuleAgent
+from slotlab.papers.arakawa.agent import RuleAgent, new_steps
 from slotlab.papers.arakawa.explain import trace
 from slotlab.tasks.match_to_sample import MatchToSample
 
@@ -17,6 +17,7 @@ CELLS = (100, 200, 300, 400, 500)
 OUTCOMES = {"positive": 1, "negative": -1, "none": 0}
 MAX_EPISODES = 100_000_000  # over all agents, sizes and runs
 MAX_TOTAL_CELLS = 10_000_000  # over all agents and sizes, since those of the first run are kept
+_MOST_HELD = 100_000  # episodes of a run, read once for all its agents
 
 # Arakawa's Table 1: the share of positive episodes (cells, block).
 TABLE_1 = xr.DataArray(
@@ -72,17 +73,21 @@ def play_runs(
     def seeds(run: int) -> list[int]:
         return np.random.SeedSequence([seed, run]).generate_state(2).tolist()
 
+    def read(task_seed: int) -> Iterator[list[list[int]]]:
+        return (new_steps(episode, task.layout) for episode in task.episodes(episodes, task_seed))
+
     first = {(a, n): RuleAgent(task.layout, n, a, seeds(0)[1] + n) for a in agents for n in cells}
     ends = np.minimum(np.arange(BLOCK, episodes + BLOCK, BLOCK), episodes)
     sums, squares = np.zeros((2, len(first), len(ends), len(OUTCOMES)))
     column = {outcome: i for i, outcome in enumerate(OUTCOMES.values())}
     for run in range(runs):
         task_seed, agent_seed = seeds(run)
+        shared = list(read(task_seed)) if episodes <= _MOST_HELD else None
         for i, (strategy, size) in enumerate(first):
             agent = RuleAgent(task.layout, size, strategy, agent_seed + size) if run else first[strategy, size]
             counts = np.zeros_like(sums[i])
-            for number, episode in enumerate(task.episodes(episodes, task_seed)):
-                outcome = agent.play(episode)
+            for number, episode in enumerate(shared or read(task_seed)):
+                outcome = agent.play_steps(episode)
                 counts[number // BLOCK, column[outcome]] += 1
                 if on_trace and not run:
                     on_trace(f"{strategy}, {size} cells, episode {number + 1}\n{trace(agent, outcome)}")
