@@ -303,3 +303,14 @@ def test_a_column_of_ones_own_spoils_no_other():
     parts = sl.dissect(holder(), FEW, analyses=[clashing])
     table = all_tables([Findings("x", {"seed": 0}, parts)], catalog([clashing]))["networks.csv"]
     assert (table.slots[0], table.mine_slots[0]) == (2, 99)
+
+
+@pytest.mark.parametrize("conditions", [False, True])
+def test_every_result_can_be_written_as_netcdf(conditions, tmp_path):
+    """Also that of a network with no skip, whose `first_skip` has no value."""
+    net = sl.slot_circuit(2).replace(task=sl.SerialRecall(train_lengths=[2], test_lengths=[1], gap=1, delay=2))
+    net = sl.train(sl.RetroCue(), hidden=8, epochs=1, trials_per_epoch=4) if conditions else net
+    for key, part in sl.dissect(net, sl.AnalysisSettings(sequences=100)).items():
+        assert "first_skip" not in part.attrs
+        part.to_netcdf(path := tmp_path / f"{key.replace('/', '-')}.nc")
+        assert xr.load_dataset(path).data_vars.keys() == part.data_vars.keys()
