@@ -8,8 +8,8 @@ import xarray as xr
 
 from slotlab.analysis.geometry import planes, principal_angles
 from slotlab.analysis.seam import Analysis, Source
-from slotlab.analysis.verdict import stands_out, which_code
-from slotlab.core.conditions import label
+from slotlab.analysis.verdict import describe, stands_out, which_code
+from slotlab.core.conditions import label, part_key
 from slotlab.core.errors import NotApplicable
 from slotlab.core.recording import Sample
 
@@ -35,7 +35,7 @@ def alignment(source: Source, rng: np.random.Generator) -> xr.Dataset:
     for probe in (*sorted(named, key=lambda name: events.named[name].mean()), None):
         samples = [own.activity(rng, _TRIALS, probe) for own in sources]
         # At the probe the verdict is there already, from more trials.
-        known = [source.results.get(f"{label(own.condition)}/decoding".lstrip("/")) for own in sources]
+        known = [source.results.get(part_key(own.condition, "decoding")) for own in sources]
         found = xr.concat(
             map(_one, samples, known if probe is None else [None] * len(known)),
             labels,
@@ -46,7 +46,7 @@ def alignment(source: Source, rng: np.random.Generator) -> xr.Dataset:
         angles = principal_angles(basis[:, :, None, None], basis)
         found["angle"] = ("condition", "position", "other_condition", "other", "pc"), angles
         coords = {"other_condition": labels.to_numpy(), "other": found.position.to_numpy()}
-        moments[getattr(samples[0].events, "go_name", "")] = found.drop_vars("basis").assign_coords(coords)
+        moments[describe(samples[0])["moment"]] = found.drop_vars("basis").assign_coords(coords)
     index = pd.Index(list(moments), name="moment")
     return xr.concat(moments.values(), index, join="outer", fill_value=_NOTHING)
 

@@ -11,7 +11,7 @@ from slotlab.analysis.catalog import catalog, versions
 from slotlab.analysis.seam import Analysis, Source
 from slotlab.analysis.settings import AnalysisSettings
 from slotlab.analysis.sources import DataSource, NetworkSource
-from slotlab.core.conditions import label
+from slotlab.core.conditions import label, part_key
 from slotlab.core.errors import InputError, NotApplicable
 from slotlab.core.recording import Recording
 from slotlab.core.reprs import brief
@@ -90,7 +90,7 @@ def dissect(
                     parts.skipped.setdefault(own, {}).setdefault(analysis.name, str(reason))
             else:
                 stamp = {"analysis": analysis.name, "condition": own, "version": version[analysis.name]}
-                parts[f"{own}/{analysis.name}" if own else analysis.name] = result.assign_attrs(stamp)
+                parts[part_key(condition, analysis.name)] = result.assign_attrs(stamp)
     if not parts:
         raise InputError("There is nothing to analyse. Give recordings with responses or activity.")
     return parts

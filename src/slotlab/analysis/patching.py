@@ -9,7 +9,7 @@ import xarray as xr
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.design import Design
 from slotlab.analysis.seam import Analysis, Source
-from slotlab.analysis.verdict import stands_out
+from slotlab.analysis.verdict import describe, stands_out
 from slotlab.core.errors import InputError, NotApplicable
 from slotlab.models.dynamics import Intervention
 from slotlab.models.rnn import RNN
@@ -148,7 +148,7 @@ def patch_subspaces(source: Source, rng: np.random.Generator) -> xr.Dataset:
             "dimensions": ("position", [len(basis) for basis in bases]),
         },
         {"position": stored + 1, "item": np.arange(1, due.shape[1] + 1)},
-        {**own.space.scale._asdict(), "moment": own.events.go_name},
+        describe(own),
     )
 
 

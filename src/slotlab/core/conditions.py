@@ -48,3 +48,8 @@ def label(condition: Condition) -> str:
     """Such as "forward", or "cued=1"."""
     alone = len(condition) == 1
     return ", ".join(own if alone and isinstance(own, str) else f"{name}={own}" for name, own in condition.items())
+
+
+def part_key(condition: Condition, analysis: str) -> str:
+    """Under which `dissect` gives an analysis's result for a condition, such as "forward/behavior"."""
+    return f"{label(condition)}/{analysis}" if condition else analysis
