@@ -315,3 +315,14 @@ def test_a_pattern_that_changes_at_every_step_is_no_slot_though_its_mean_stays()
     activity = np.tensordot(sl.Ring().features(stimuli[:, 0]), patterns, 1) + rng.normal(size=(300, 16, 50))
     result = sl.which_code(sl.Recording(stimuli, planted.events(300, [1], 17), activity=activity))
     assert result.code == "undetermined" and "it moves" in result.reason.item()
+
+
+def test_a_pattern_that_arrives_with_the_last_item_is_no_slot_without_a_delay_to_hold_it_through():
+    rng = np.random.default_rng(0)
+    stimuli = planted.sequences(rng, 600, 3, 6)
+    before, fresh = 3 * np.linalg.qr(rng.normal(size=(80, 4)))[0].T.reshape(2, 2, 80)
+    patterns = np.stack([before] * 2 + [0.4 * before + 0.92 * fresh] * 3, axis=1)
+    activity = np.tensordot(sl.Ring().features(stimuli[:, 0]), patterns, 1) + rng.normal(size=(600, 5, 80))
+    result = sl.which_code(sl.Recording(stimuli, planted.events(600, [1, 2, 3], 6), activity=activity))
+    assert 0.3 < result.transfer.sel(position=1, evidence="slot") < 0.5
+    assert result.code.values[0] == "undetermined"

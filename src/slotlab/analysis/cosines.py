@@ -98,8 +98,9 @@ class Cosines:
         if self.moving[item].any() or (self.moving[:, item].any() and not keeps.low > _SAME):
             return "undetermined", "stored, and it moves along another item's route: by count or by time is open"
         settled = ~_lost(self.keeps) & ~self.moving.any(axis=0) & ~self.moving.any(axis=1)
-        # It may take a while to settle, if it then holds through the delay.
-        stays = (_kept(keeps) or (_same(self.holds[item]) and keeps.low > 0.25)) and not self._restless[item]
+        # It may take a while to settle, if it then holds through a delay that is long enough to show it.
+        settles = self._windows.is_blank and _same(self.holds[item]) and keeps.low > 0.25
+        stays = (_kept(keeps) or settles) and not self._restless[item]
         if (
             (stays or np.isnan(keeps.value))
             and settled[item]
