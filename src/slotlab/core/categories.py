@@ -70,6 +70,10 @@ class Categories(Space):
         return np.full((*np.shape(items), self.count), 1.0 if loss == "cross-entropy" else 1 / self.count)
 
 
+class Positions(Categories):
+    """Items that are known only by their place in the list, from 0. Every trial's stimuli are 0, 1, 2, ..."""
+
+
 def categories_of(*arrays: np.ndarray | None) -> Categories | None:
     """The categories that these number, if all are whole and none is negative. Angles in radians never are.
 

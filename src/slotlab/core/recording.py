@@ -27,6 +27,9 @@ _AXES = {
     "inputs": ("trial", "time", "input"),
     "outputs": ("trial", "time", "output"),
     "subjects": ("trial",),
+    "latencies": ("trial", "position"),
+    "asked": ("trial", "position"),
+    "surplus": ("trial", "response"),
 }
 
 
@@ -48,6 +51,10 @@ class Recording:
         space: what the items are. By default, categories if `stimuli` are integers below 90, and else radians.
         conditions: (trial,) for each column by which a report analyses trials apart.
         model: whether a model made it. Its silence is then a guess, and its like trials are no copies.
+        latencies: (trial, position), how long each response took, in any unit.
+        asked: (trial, position), False for an item that was shown but not probed. By default all were.
+        surplus: (trial, response), what was reported past the end of the list, padded with NaN.
+        ordered: False if it is not known in which order the items were shown. The probed one then comes first.
     """
 
     stimuli: np.ndarray
@@ -60,6 +67,10 @@ class Recording:
     space: Space = field(default=_UNSAID, kw_only=True)
     conditions: Mapping[str, np.ndarray] = field(default_factory=dict, kw_only=True)
     model: bool = field(default=False, kw_only=True)
+    latencies: np.ndarray | None = field(default=None, kw_only=True)
+    asked: np.ndarray | None = field(default=None, kw_only=True)
+    surplus: np.ndarray | None = field(default=None, kw_only=True)
+    ordered: bool = field(default=True, kw_only=True)
 
     def __post_init__(self) -> None:
         if np.ma.is_masked(self.subjects):
@@ -69,7 +80,7 @@ class Recording:
         if len(shape) != 2 or 0 in shape or not isinstance(self.stimuli, np.ndarray):
             raise InputError(f"stimuli has shape {shape}; expected an array (trial, position).")
         for name, axes in _AXES.items():
-            given, known = getattr(self, name), shape if name == "responses" else shape[:1]
+            given, known = getattr(self, name), shape if axes[-1] == "position" else shape[:1]
             if given is not None and (len(np.shape(given)) != len(axes) or np.shape(given)[: len(known)] != known):
                 raise InputError(
                     f"{name} has shape {np.shape(given)}; expected ({', '.join(axes)}) for stimuli {shape}."
@@ -83,7 +94,7 @@ class Recording:
             vars(self)["space"] = numbered or Ring()
         expect("space", self.space, Space, "slotlab.Ring() or slotlab.Categories(count)")
         expect("events", self.events, Events | None, "slotlab.Events(onset, go)")
-        for items in (self.stimuli, self.responses):
+        for items in (self.stimuli, self.responses, self.surplus):
             if items is not None:
                 self.space.check(np.asarray(items), "stimuli or responses")
         vars(self)["conditions"] = checked_columns(self.conditions, shape[0])
@@ -124,8 +135,9 @@ class Recording:
         if events is self.events:
             return self
         shown = events.onset.shape[1]
-        responses = None if self.responses is None else self.responses[:, :shown]
-        return replace(self, stimuli=self.stimuli[:, :shown], events=events, responses=responses)
+        by_item = {name: getattr(self, name) for name, axes in _AXES.items() if axes[-1] == "position"}
+        cut: Any = {name: own[:, :shown] for name, own in by_item.items() if own is not None}
+        return replace(self, **cut, events=events)
 
     @property
     def length(self) -> int:

@@ -1,6 +1,6 @@
 """Items on a circle."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,9 +18,11 @@ class Ring(Space):
 
     Attributes:
         period: the length of the circle in the items' unit: 360 for degrees, or pi for orientations in radians.
+        shown: the circle's length and unit in figures, such as (180, "°"), if the items were converted from those.
     """
 
     period: float = 2 * np.pi
+    shown: tuple[float, str] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if not (isinstance(self.period, int | float | np.number) and 0 < self.period < np.inf):
