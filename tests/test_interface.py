@@ -117,7 +117,7 @@ def test_reprs_fit_in_a_few_lines():
         *(sl.SerialRecall(train_lengths=range(1, 65), test_lengths=[]), task, sl.NBack(), sl.MatchToSample()),
         sl.FunctionTask(kind="mine:task", options={"words": list(range(999)), "table": np.eye(99), "text": "\n" * 999}),
         *(task.outline, next(task.plans(rng, 50, [3], {})), sl.Ring(), sl.Categories(8), sl.Ring().scale),
-        *(recipe, recipe.network, recipe.training, sl.Trainer(recipe), sl.Stream.NOISE, settings),
+        *(recipe, recipe.stage(0), recipe.network, recipe.training, sl.Trainer(recipe), sl.Stream.NOISE, settings),
         *(study, study.members[-1], sl.Run(Path("runs/paper"), study), findings, findings.parts, findings.views()[0]),
         NetworkSource(settings, net, results=findings.parts),
         DataSource(settings, [recording] * 10),

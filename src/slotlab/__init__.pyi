@@ -38,6 +38,7 @@ from .learners.loop import DivergedError as DivergedError
 from .learners.loop import Trainer as Trainer
 from .learners.loop import train as train
 from .learners.recipe import Recipe as Recipe
+from .learners.recipe import Stage as Stage
 from .learners.recipe import Stream as Stream
 from .learners.settings import TrainingSettings as TrainingSettings
 from .models.files import load as load

@@ -51,7 +51,7 @@ def test_a_file_saved_by_notepad(tmp_path):
         ("task.train_lengths = []", "task.train_lengths is empty"),
         ("task.train_lengths = [4, 5]", "Length 5 is in both"),
         ("task.delay = {min = 3, max = 1}", "task.delay"),
-        ("task.delay = 100000", "the limit is 1000"),
+        ("task.delay = 100000", "the limit is 2000"),
         ("task = {repeats = false, values = 6}", "6 values cannot fill"),
         ("task.kind = 'serial_recall'", "Did you mean 'serial-recall'"),
         ("sweep.seed = []", "sweep.seed = \\[\\]"),

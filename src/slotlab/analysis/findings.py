@@ -13,6 +13,7 @@ from slotlab.analysis.seam import Analysis, View
 from slotlab.core.reprs import brief
 from slotlab.io.containers import reading
 from slotlab.io.findings import pack, unpack
+from slotlab.learners.recipe import stages_in_words
 from slotlab.tasks.fingerprint import Fingerprint
 
 
@@ -44,13 +45,21 @@ class Findings:
         given: Mapping[str, xr.Dataset] = self.parts
         vars(self)["parts"] = given if isinstance(given, Parts) else Parts(given)
 
+    @property
+    def shown_settings(self) -> dict[str, Any]:
+        """For tables and pages: with a curriculum in words, as "stages"."""
+        settings = dict(self.settings)
+        if earlier := settings.pop("earlier_stages", None):
+            settings["stages"] = stages_in_words(earlier, settings)
+        return settings
+
     def views(self) -> list[View]:
         """One for each condition."""
         older = tuple(dict.fromkeys(self.parts[key].attrs["analysis"] for key in self.older))
         return [
             View(
                 self.name + f" ({own})" * bool(own),
-                self.settings,
+                self.shown_settings,
                 self.parts.of(own),
                 older,
                 self.parts.why_not(own),

@@ -56,6 +56,8 @@ def learning_curve(history: RNN | History, *, threshold: float = 0.1) -> xr.Data
             raise InputError("This network has no History of its training. Give one that slotlab trained.")
         history = history.history
     result = xr.Dataset({"loss": ("epoch", history.loss)}, {"epoch": np.arange(1, len(history.loss) + 1)})
+    if earlier := history.settings.get("earlier_stages"):
+        result["stage_end"] = "stage", np.cumsum([stage["training"]["epochs"] for stage in earlier])
     errors = history.monitored_error
     if not np.isfinite(errors).any():
         return result

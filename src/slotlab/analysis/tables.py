@@ -10,6 +10,7 @@ import pandas as pd
 from slotlab.analysis.catalog import catalog
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.seam import Analysis, View
+from slotlab.learners.recipe import as_cell
 
 
 def networks_table(findings: Sequence[Findings], analyses: Sequence[Analysis] | None = None) -> pd.DataFrame:
@@ -28,12 +29,10 @@ def networks_table(findings: Sequence[Findings], analyses: Sequence[Analysis] | 
 def _settings(findings: Findings) -> dict[str, Any]:
     row = {"name": findings.name}
     # The task's keys come last: a user's own may be named like any other, and then keep their prefix.
-    for key, value in sorted(findings.settings.items(), key=lambda item: item[0].startswith("task.")):
+    for key, value in sorted(findings.shown_settings.items(), key=lambda item: item[0].startswith("task.")):
         if not key.startswith("analysis."):
             short = key.rpartition(".")[2]
-            if isinstance(value, dict | list):
-                value = " to ".join(map(str, value.values())) if isinstance(value, dict) else " ".join(map(str, value))
-            row[key if short in row else short] = value
+            row[key if short in row else short] = as_cell(value)
     return row
 
 

@@ -34,6 +34,8 @@ class Progress:
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
+    """A finished network may be kept without `moments`, at a third of the size. It cannot then be trained on."""
+
     net: RNN
     moments: dict[str, np.ndarray]
     progress: Progress
@@ -46,7 +48,8 @@ class Checkpoint:
     @classmethod
     def decode(cls, tensors: Tensors, metadata: Metadata, recipe: Recipe) -> "Checkpoint":
         net = files.decode(tensors, metadata, task=recipe.task)
-        moments = {f"{kind}.{name}": tensors[f"adam.{kind}.{name}"] for kind in "mv" for name in net.weights}
+        kinds = "mv" if any(name.startswith("adam.") for name in tensors) else ""
+        moments = {f"{kind}.{name}": tensors[f"adam.{kind}.{name}"] for kind in kinds for name in net.weights}
         return cls(net, moments, Progress.of(metadata))
 
     @staticmethod

@@ -37,6 +37,7 @@ class Trainer:
         self.recipe = recipe
         self.losses: list[float] = []
         task, network = recipe.task, recipe.network
+        recipe.check_widths()
         if start is None:
             weights = initial_weights(network, *task.widths, self._rng(Stream.WEIGHTS))
         else:
@@ -44,7 +45,8 @@ class Trainer:
             weights = start.weights
         self._start = RNN(**(weights | network.model_dump(exclude={"hidden", "init"})), task=task)
         self.held_out = self._hold_out(start)
-        self.learner = CompiledLearner(self._start, recipe.training)
+        self._stage = recipe.stage(0)
+        self.learner = CompiledLearner(self._start, self._stage.training)
         self._lent: list[tuple[RNN, Tensors]] | None = None  # the copies that a running on_epoch has, and had
 
     def __repr__(self) -> str:
@@ -80,12 +82,21 @@ class Trainer:
         if not (on_epoch is None or callable(on_epoch)):
             raise InputError(f"on_epoch = {on_epoch!r} is not a function. Give one that takes the Trainer.")
         while self.epoch < self.recipe.training.epochs:
+            if self.epoch not in self._stage.epochs:
+                self._next_stage()
             loss = self.learner.learn(self._trials(), noise_key(self.recipe.stream(Stream.NOISE, self.epoch)))
             if not (loss <= float(np.finfo(np.float32).max) and self.learner.is_finite()):
                 raise DivergedError(f"Training diverged in epoch {self.epoch + 1}. Lower learning_rate, or set clip.")
             self.losses.append(loss)
             if on_epoch and self._call(on_epoch):
                 return
+
+    def _next_stage(self) -> None:
+        """Adam's state carries over."""
+        self._stage, before = self.recipe.stage(self.epoch), self.learner
+        self.learner = CompiledLearner(self._start, self._stage.training)
+        self.learner.set_weights(before.weights())
+        self.learner.restore(before.moments(), before.steps_taken)
 
     def _call(self, on_epoch: Callable[["Trainer"], Any]) -> bool:
         """Whether `on_epoch` asks to stop. A change that it made to a copy's weights would be lost, so that raises."""
@@ -108,6 +119,8 @@ class Trainer:
         return np.random.default_rng(self.recipe.stream(purpose, self.epoch))
 
     def _hold_out(self, start: RNN | None) -> dict[int, np.ndarray]:
+        if not all(stage.task.can_show(self.recipe.task.as_table()) for stage in self.recipe.earlier_stages):
+            return {}  # that stage could show them all the same
         held_out = self.recipe.task.hold_out(self._rng(Stream.HELD_OUT))
         # A network that trains on has seen all but its own held-out sequences, so those stay held out.
         if start and start.history and self.recipe.task.can_show(start.task.as_table()):
@@ -115,7 +128,7 @@ class Trainer:
         return held_out
 
     def _trials(self) -> Trials:
-        task, training, rng = self.recipe.task, self.recipe.training, self._rng(Stream.TRIALS)
+        task, training, rng = self._stage.task, self._stage.training, self._rng(Stream.TRIALS)
         trials = task.training_trials(rng, training.trials_per_epoch, training.loss, self.held_out)
         check_widths(task, trials, *self._start.widths)
         return trials

@@ -3,9 +3,11 @@
 import enum
 import functools
 import hashlib
+import itertools
 import json
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,14 +30,26 @@ class Stream(enum.IntEnum):
     ANALYSIS = 5
 
 
+class Stage(NamedTuple):
+    """A stretch of training on one task. `epochs` are its own, counted from 0 at the start of the first."""
+
+    task: Task
+    training: TrainingSettings
+    epochs: range
+
+
 @dataclass(frozen=True)
 class Recipe:
-    """Everything that decides a trained network. A `Trainer` takes one."""
+    """Everything that decides a trained network. A `Trainer` takes one.
+
+    In a curriculum, `task` and `training` are those of the last stage, and `training.epochs` counts all stages.
+    """
 
     task: Task
     network: NetworkSettings
     training: TrainingSettings
     seed: int
+    earlier_stages: tuple["Recipe", ...] = ()
 
     def __post_init__(self) -> None:
         if isinstance(self.seed, bool) or not isinstance(self.seed, int | np.integer) or self.seed < 0:
@@ -45,7 +59,36 @@ class Recipe:
         self.task.check_training(self.training.loss, self.training.trials_per_epoch)
 
     def __repr__(self) -> str:
-        return brief(self, "seed", "network", "training", "task")
+        return brief(self, "seed", "network", "training", "task", "earlier_stages")
+
+    @classmethod
+    def in_stages(cls, stages: Sequence["Recipe"]) -> "Recipe":
+        """One after the other, each for its own epochs."""
+        last, epochs = stages[-1], sum(stage.training.epochs for stage in stages)
+        return replace(last, training=last.training.replace(epochs=epochs), earlier_stages=tuple(stages[:-1]))
+
+    @property
+    def stages(self) -> list[Stage]:
+        """In order. Without a curriculum there is one."""
+        ends = [*itertools.accumulate(own.training.epochs for own in self.earlier_stages), self.training.epochs]
+        recipes = (*self.earlier_stages, self)
+        return [
+            Stage(own.task, own.training, range(*span)) for own, span in zip(recipes, itertools.pairwise([0, *ends]))
+        ]
+
+    def stage(self, epoch: int) -> Stage:
+        """The one that comes next after `epoch` finished epochs; the last if none does."""
+        *earlier, last = self.stages
+        return next((stage for stage in earlier if epoch in stage.epochs), last)
+
+    def check_widths(self) -> None:
+        """Raise an InputError unless one network fits all stages. This runs a task function."""
+        for number, stage in enumerate(self.earlier_stages, 1):
+            if (own := stage.task.widths) != (last := self.task.widths):
+                raise InputError(
+                    f"Stage {number} has {own[0]} inputs and {own[1]} outputs, and the last stage {last[0]} and "
+                    f"{last[1]}. One network goes through them all, so keep what decides its widths the same."
+                )
 
     @classmethod
     def from_table(cls, table: dict[str, Any]) -> "Recipe":
@@ -54,11 +97,14 @@ class Recipe:
             NetworkSettings(**table.get("network", {})),
             TrainingSettings(**table.get("training", {})),
             table.get("seed", 0),
+            tuple(cls.from_table(table | {"earlier_stages": [], **own}) for own in table.get("earlier_stages", ())),
         )
 
     def as_table(self) -> dict[str, Any]:
         parts = (self.task, self.network, self.training)
-        return {"seed": int(self.seed), **{part.section: part.as_table() for part in parts}}
+        table = {"seed": int(self.seed), **{part.section: part.as_table() for part in parts}}
+        earlier = [{"task": own.task.as_table(), "training": own.training.as_table()} for own in self.earlier_stages]
+        return table | {"earlier_stages": earlier} if earlier else table
 
     def keys(self) -> dict[str, Any]:
         """Every setting, by dotted name."""
@@ -67,11 +113,13 @@ class Recipe:
     def canonical(self) -> dict[str, Any]:
         """The settings that make this network what it is.
 
-        Left out are how long it is trained, what it is tested on, and every key at its default. So a new
+        Left out are how long its last stage is, what it is tested on, and every key at its default. So a new
         key changes no existing network, and no default may ever change.
         """
         defaults, own = _default_keys(), flatten({**self.as_table(), "task": {}})
         changed = {key: value for key, value in own.items() if key != "training.epochs" and value != defaults.get(key)}
+        if stages := self.earlier_stages:
+            changed["earlier_stages"] = [own.canonical() | {"training.epochs": own.training.epochs} for own in stages]
         return dict(sorted((changed | flatten({"task": self.task.canonical()})).items()))
 
     @functools.cached_property
@@ -94,3 +142,20 @@ def flatten(table: dict[str, Any]) -> dict[str, Any]:
         is_section = isinstance(part, dict) and "." not in name
         flat.update({f"{name}.{key}": value for key, value in part.items()} if is_section else {name: part})
     return flat
+
+
+def as_cell(value: Any) -> Any:
+    """A setting as a table shows it, with a range or a list as text."""
+    if isinstance(value, dict):
+        return " to ".join(map(str, value.values()))
+    return " ".join(map(str, value)) if isinstance(value, list) else value
+
+
+def stages_in_words(earlier: Sequence[dict[str, Any]], last: dict[str, Any]) -> str:
+    """Such as "300 epochs with delay 0 to 3; then the rest". Each stage has what differs from the keys of the last."""
+    words = []
+    for stage in map(flatten, earlier):
+        epochs = stage.pop("training.epochs")
+        own = [f"{key.partition('.')[2]} {as_cell(value)}" for key, value in stage.items() if value != last.get(key)]
+        words.append(f"{epochs} epochs" + f" with {' and '.join(own)}" * bool(own))
+    return "; ".join([*words, "then the rest"])

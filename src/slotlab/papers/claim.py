@@ -39,7 +39,7 @@ class Evidence:
         wanted = Member.from_keys("", changes).keys()
         del wanted["seed"]
         alike = (view for view in self.networks if wanted.items() <= view.settings.items())
-        return [view for view in alike if "analysis.length" not in view.settings]
+        return [view for view in alike if not {"analysis.length", "stages"} & view.settings.keys()]
 
     def example(self, changes: dict[str, Any]) -> list[View]:
         """`seeds_of`, provided that there are three, as in the paper, and that none diverged."""

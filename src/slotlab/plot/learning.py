@@ -28,7 +28,7 @@ Monitored = Annotated[xr.Dataset, Made("sl.learning_curve() of a study's network
 
 @figure((5.5, 2.8))
 def loss_curves(results: Learning | Sequence[Learning], labels: Sequence[str] = (), *, ax: Axes | None = None) -> None:
-    """The training loss of each `learning_curve`, a colour for each label."""
+    """The training loss of each `learning_curve`, a colour for each label. Dots part the stages that all share."""
     assert ax
     results = [results] if isinstance(results, xr.Dataset) else results
     kinds, lines = sorted(set(labels) - {""}), {}
@@ -38,6 +38,9 @@ def loss_curves(results: Learning | Sequence[Learning], labels: Sequence[str] = 
         means = [np.add.reduceat(values, starts) / np.diff(starts, append=len(loss)) for values in (epochs, loss)]
         color = PALETTE[kinds.index(label) % len(PALETTE) if label else 0]
         (lines[label],) = ax.plot(*means, color=color, alpha=1 if len(results) < 5 else 0.5, linewidth=1)
+    ends = {tuple(result.stage_end.values) if "stage_end" in result else () for result in results}
+    for end in ends.pop() if len(ends) == 1 else ():
+        ax.axvline(end, color=GRAY, linewidth=0.6, linestyle=":", zorder=0)
     ax.set(xlabel="epoch", ylabel="training loss", yscale="log")
     if kinds:
         outside_legend(ax, handles=[lines[kind] for kind in kinds], labels=[literal(kind) for kind in kinds])

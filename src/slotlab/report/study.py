@@ -137,6 +137,8 @@ def _losses(findings: Sequence[Findings], paper: Paper) -> Iterator[tuple[str, F
         curves = [view.parts["learning"] for view in views]
         numbers = stacked({view.source: curve.loss for view, curve in zip(views, curves)})
         caption, arguments = _describe_losses([own.loss for own in curves]), (curves, labels_of(views))
+        if any("stage_end" in own for own in curves):
+            caption = paragraph(caption, "Each stage of the curriculum has the loss of its own task.")
         folded = all("behavior" in view.parts for view in views)
         figure = Figure("loss", "Training loss", caption, loss_curves, arguments, numbers, folded=folded)
         yield training.SECTION, paper.cited(figure, views)

@@ -73,7 +73,7 @@ def _learning(view: View) -> Iterator[Block]:
         f"{sentence(found)} Left: the error on held-out sequences of the longest trained length. Right: when it "
         "first falls below analysis.learned_error at all trained lengths."
     )
-    numbers, title = result.drop_dims("epoch"), "When each position is learned"
+    numbers, title = result.drop_dims(["epoch", "stage"], errors="ignore"), "When each position is learned"
     yield Figure("learning", title, caption, position_learning, (result,), numbers, folded=True)
 
 

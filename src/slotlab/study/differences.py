@@ -2,7 +2,8 @@
 
 from slotlab.core.errors import InputError
 from slotlab.learners.recipe import Recipe
-from slotlab.study.spec import Keys, Member, Study
+from slotlab.study.spec import Member, Study
+from slotlab.study.stages import Keys
 from slotlab.tasks.fingerprint import Fingerprint, differences
 
 ELSEWHERE = "Choose another output folder, or the settings in its study.toml."

@@ -99,18 +99,20 @@ class Run:
             return lock.is_locked
 
     def trials(self, member: Member) -> Fingerprint:
-        """Of a network's task as it is today. This runs a task function."""
-        task = member.recipe.task
-        if (key := repr(task.as_table())) not in self._fingerprints:
-            self._fingerprints[key] = fingerprint(task)
-            if isinstance(task, FunctionTask):
-                task.check()
+        """Of a network's tasks as they are today. This runs a task function."""
+        tasks = [stage.task for stage in member.recipe.stages]
+        if (key := repr([task.as_table() for task in tasks])) not in self._fingerprints:
+            self._fingerprints[key] = fingerprint(*tasks)
+            for task in tasks:
+                if isinstance(task, FunctionTask):
+                    task.check()
+            member.recipe.check_widths()
         return self._fingerprints[key]
 
     def check_trials(self, member: Member) -> None:
         """Raise an InputError if a network's task function is faulty, or is not the one that made its files."""
         today = self.trials(member)
-        if isinstance(member.recipe.task, FunctionTask):
+        if any(isinstance(stage.task, FunctionTask) for stage in member.recipe.stages):
             for header in self.stored(member).headers():
                 differences.check_trials(member, header.trials, today)
 

@@ -18,7 +18,6 @@ from slotlab.models.dynamics import UnstableError
 from slotlab.simd.target import CPU_NAME
 from slotlab.study.spec import Member
 from slotlab.tasks.fingerprint import Fingerprint, differences, measure
-from slotlab.tasks.task import Task
 
 # Workers already fill the cores, and sums over one thread do not depend on how many there are.
 _BLAS = ThreadpoolController()
@@ -30,7 +29,7 @@ def train_segment(
 ) -> Checkpoint:
     """Go on from `checkpoint` to the first end of an epoch after `seconds`, or to the last epoch."""
     _BLAS.limit(limits=1)
-    _check_task(recipe.task, trials)
+    _check_task(recipe, trials)
     started = time.monotonic()
     trainer = checkpoint.resume(recipe) if checkpoint else Trainer(recipe)
     earlier = checkpoint.net.history if checkpoint else None
@@ -58,7 +57,7 @@ def train_segment(
 def analyze_member(member: Member, checkpoint: Checkpoint, trials: Fingerprint) -> Findings:
     """A finished network's results."""
     _BLAS.limit(limits=1)
-    _check_task(member.recipe.task, trials)
+    _check_task(member.recipe, trials)
     net, seconds = checkpoint.net, checkpoint.progress.seconds
     findings = Findings(member.name, member.keys(), seconds=seconds, weights=checksum(net.weights), trials=trials)
     try:
@@ -67,10 +66,11 @@ def analyze_member(member: Member, checkpoint: Checkpoint, trials: Fingerprint) 
         return dataclasses.replace(findings, failure=str(error))
 
 
-def _check_task(task: Task, trials: Fingerprint | None) -> None:
+def _check_task(recipe: Recipe, trials: Fingerprint | None) -> None:
     """A worker imports a task function for itself, perhaps later or from another copy. Once is enough."""
-    if trials and (key := repr((task.as_table(), trials))) not in _CHECKED:
-        if changed := differences(trials, measure(task)):
+    task, tasks = recipe.task, [stage.task for stage in recipe.stages]
+    if trials and (key := repr(([own.as_table() for own in tasks], trials))) not in _CHECKED:
+        if changed := differences(trials, measure(*tasks)):
             raise InputError(
                 f"Task {task.kind} makes other {' and '.join(changed)} in a worker than where the run began. Give "
                 "every worker the same module and restart it, and draw all randomness from the function's generator."

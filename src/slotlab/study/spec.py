@@ -21,6 +21,7 @@ from slotlab.core.reprs import brief
 from slotlab.io.containers import check_version
 from slotlab.io.files import file_stem
 from slotlab.learners.recipe import Recipe, flatten
+from slotlab.study.stages import Keys, overridden, staged_recipe, stages_of, without
 
 FORMAT_VERSION = 1
 MAX_NETWORKS = 10_000
@@ -28,7 +29,6 @@ PRESETS = Path(__file__).with_name("presets")
 _SECTIONS = ("task", "network", "training", "analysis")
 _LONGEST_STEM = 180
 
-Keys = dict[str, Any]  # by dotted name, such as "network.hidden"
 Overrides = Mapping[str, Any] | Iterable[str]
 
 
@@ -45,8 +45,10 @@ class Member:
 
     @classmethod
     def from_keys(cls, name: str, keys: Keys) -> "Member":
-        table = nest(keys)
-        return cls(name, Recipe.from_table(table), AnalysisSettings(**table.get("analysis", {})))
+        stages, base = stages_of(keys), {key: value for key, value in keys.items() if key != "stages"}
+        analysis = nest(base).get("analysis", {})
+        recipe = staged_recipe(base, stages, lambda own: Recipe.from_table(nest(own)))
+        return cls(name, recipe, AnalysisSettings(**analysis))
 
     def keys(self) -> Keys:
         return self.recipe.keys() | flatten({"analysis": self.analysis.as_table()})
@@ -54,9 +56,10 @@ class Member:
     @property
     def epoch_cost(self) -> float:
         """Roughly, the multiply-adds of an epoch: enough to order and share out the work."""
-        steps, network = self.recipe.task.typical_steps, self.recipe.network
+        network, stages = self.recipe.network, self.recipe.stages
         busy = 1.0 if network.activation == "tanh" else 0.5
-        return self.recipe.training.trials_per_epoch * (3 * busy * steps + 10) * (network.hidden + 30) ** 2
+        passes = [own.training.trials_per_epoch * (3 * busy * own.task.typical_steps + 10) for own in stages]
+        return float(np.average(passes, weights=[len(own.epochs) or 1 for own in stages])) * (network.hidden + 30) ** 2
 
     @property
     def cost(self) -> float:
@@ -77,6 +80,8 @@ class Study:
         self.base, self.sweep, self.variants = flatten(table), flatten(sweep), [flatten(v) for v in variants]
         for key, value in parse_overrides(overrides).items():
             self._override(key, value)
+        if any("earlier_stages" in keys for keys in (self.base, self.sweep, *self.variants)):
+            raise InputError("Unknown key 'earlier_stages'. Did you mean 'stages'?")
         self._check_sweep()
         points = [dict(zip(self.sweep, values)) for values in itertools.product(*self.sweep.values())]
         self.members = [self._member(variant, point) for variant in self.variants or [{}] for point in points]
@@ -87,6 +92,8 @@ class Study:
 
     def _override(self, key: str, value: Any) -> None:
         swept = key.removeprefix("sweep.")
+        for keys in (self.base, *self.variants):
+            keys.update(without(keys, swept))
         for variant in self.variants:
             variant.pop(swept, None)
         if swept != key:
@@ -97,6 +104,8 @@ class Study:
             self.base[key] = value
 
     def _check_sweep(self) -> None:
+        if "stages" in self.sweep:
+            raise InputError("Stages cannot be swept. Give each of the [[variants]] its own [[variants.stages]].")
         for key, values in self.sweep.items():
             if not isinstance(values, list) or not values:
                 raise InputError(f"sweep.{key} = {values!r} is not allowed. Give a list of one or more values.")
@@ -110,9 +119,12 @@ class Study:
                 raise InputError(f"{key} is in both the sweep and the variant {variant['name']!r}. Remove one.")
 
     def _member(self, variant: Keys, point: Keys) -> Member:
-        member = Member.from_keys("", {**self.base, **{k: v for k, v in variant.items() if k != "name"}, **point})
+        own = {key: value for key, value in variant.items() if key != "name"}
+        replaced = overridden(stages_of(own))  # a variant's stages override the study's keys, as the variant itself may
+        base = {key: value for key, value in self.base.items() if key not in replaced}
+        member = Member.from_keys("", base | own | point)
         task, settled = member.recipe.task, member.keys()
-        for name in (task.kind, *member.analysis.extra):
+        for name in (*(stage.task.kind for stage in member.recipe.stages), *member.analysis.extra):
             if name.startswith("__main__:"):
                 raise InputError(
                     f"{name} is defined in a script or notebook, where neither the workers nor a later run can find "
@@ -120,7 +132,8 @@ class Study:
                 )
         if member.analysis.length:
             task.check_length(member.analysis.length)
-        labels = [_label(key, settled[key]) for key in point if key != "seed"]
+        staged = set().union(*stages_of(base | own))
+        labels = [_label(key, point[key] if key in staged else settled[key]) for key in point if key != "seed"]
         words = [*([variant["name"]] if variant else []), *labels] or ["network"]
         return dataclasses.replace(member, name="-".join([*words, f"seed{member.recipe.seed}"]))
 
@@ -146,12 +159,13 @@ class Study:
     def to_toml(self) -> str:
         """The study with every default filled in."""
         defaults = {key: value for key, value in Member.from_keys("", {}).keys().items() if not key.startswith("task.")}
-        if len({member.recipe.task.kind for member in self.members}) == 1:
+        if len({stage.task.kind for member in self.members for stage in member.recipe.stages}) == 1:
             task = self.members[0].recipe.task
             defaults |= flatten({"task": {"kind": task.kind, **task.defaults()}})
-        base = nest({key: value for key, value in {**defaults, **self.base}.items() if key not in self.sweep})
-        extras = {name: part for name, part in (("sweep", self.sweep), ("variants", self.variants)) if part}
-        return tomli_w.dumps({"format_version": FORMAT_VERSION, **base, **extras})
+        elsewhere = {"stages", *self.sweep, *overridden(stages_of(self.base))}
+        base = nest({key: value for key, value in {**defaults, **self.base}.items() if key not in elsewhere})
+        extras = {"stages": stages_of(self.base), "sweep": self.sweep, "variants": self.variants}
+        return tomli_w.dumps({"format_version": FORMAT_VERSION, **base, **{k: v for k, v in extras.items() if v}})
 
 
 def read_study(source: str | Path | Mapping[str, Any], overrides: Overrides = ()) -> Study:
@@ -213,14 +227,14 @@ def nest(keys: Keys) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for key, value in keys.items():
         section, dot, name = key.partition(".")
-        if key == "seed":
+        if key in ("seed", "earlier_stages"):
             table[key] = value
         elif dot and section in _SECTIONS:
             table.setdefault(section, {})[name] = value
         else:
             known = [*Member.from_keys("", {}).keys(), "analysis.length", "analysis.probe"]
             same = [full for full in known if full.endswith(f".{name or section}".lower())]
-            hint = f"Did you mean {same[0]!r}?" if same else suggest(key, [*known, "sweep", "variants"])
+            hint = f"Did you mean {same[0]!r}?" if same else suggest(key, [*known, "sweep", "variants", "stages"])
             raise InputError(f"Unknown key {key!r}. {hint}")
     return table
 

@@ -105,6 +105,11 @@ class Stored:
                 f"{folder} holds a different study: training.epochs is {self._wanted} here, but {name} "
                 f"already has {epochs}. {differences.ELSEWHERE}"
             )
+        if 0 < epochs < self._wanted and (last := self.furthest()) and not last.moments:
+            raise InputError(
+                f"{name} was stored without Adam's state, so its training cannot go on past epoch {epochs}. Keep "
+                "training.epochs, train anew in another output folder, or use slotlab.train(task, start=network)."
+            )
         for own in results:
             before, after = self._made_for(own).keys(), self.member.keys()
             if self._is_final(own) and before != after and self._wanted not in trained and not self._damaged.exists():

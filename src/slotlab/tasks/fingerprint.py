@@ -12,16 +12,23 @@ _TRIALS, _PROJECTIONS = 200, 4
 _TOLERANCE = 1e-5  # of an array's norm: a hundred times what float32's last bit can do
 
 
-def fingerprint(task: Task) -> Fingerprint:
-    """Of a task function whose trials follow from the generator alone. Other tasks have none."""
-    if not isinstance(task, FunctionTask):
-        return {}
-    first = measure(task)
-    return {} if differences(first, measure(task)) else first
+def fingerprint(*stages: Task) -> Fingerprint:
+    """Of task functions whose trials follow from the generator alone. Other tasks have none."""
+    first = measure(*stages)
+    return {} if differences(first, measure(*stages)) else first
 
 
-def measure(task: Task) -> Fingerprint:
+def measure(*stages: Task) -> Fingerprint:
     """Norms and random projections of the trials of one seed. Unlike a hash, they hardly move with rounding."""
+    return {
+        name + f" in stage {number}" * (number < len(stages)): numbers
+        for number, task in enumerate(stages, 1)
+        if isinstance(task, FunctionTask)
+        for name, numbers in _of_trials(task).items()
+    }
+
+
+def _of_trials(task: Task) -> Fingerprint:
     trials = task.sample(np.random.default_rng(0), _TRIALS)
     time = trials.steps.max()
     real = (np.arange(time) < trials.steps[:, None])[..., None]

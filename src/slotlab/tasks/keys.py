@@ -13,7 +13,7 @@ from slotlab.core.events import MAX_LENGTH
 from slotlab.core.ring import Ring
 from slotlab.core.settings import Converted
 
-MAX_TRIAL_STEPS = 1000
+MAX_TRIAL_STEPS = 2000
 MAX_EPOCH_VALUES = 260_000_000  # of inputs, targets and weights, padding included: about 1 GB
 
 

@@ -1,0 +1,57 @@
+"""A study's [[stages]]: a curriculum, in which each stage overrides task and training keys."""
+
+from collections.abc import Callable
+from typing import Any
+
+from slotlab.core.errors import InputError
+from slotlab.learners.recipe import Recipe, flatten
+
+MAX_STAGES = 100
+Keys = dict[str, Any]  # by dotted name, such as "network.hidden"
+
+
+def stages_of(keys: Keys) -> list[Keys]:
+    """What each stage overrides, by dotted name."""
+    given = keys.get("stages", [])
+    single = any(key.startswith("stages.") for key in keys)
+    if single or not (isinstance(given, list) and all(isinstance(stage, dict) for stage in given)):
+        raise InputError("Write each stage as a [[stages]] table, with two pairs of brackets.")
+    if len(given) > MAX_STAGES:
+        raise InputError(f"There are {len(given):,} stages; the limit is {MAX_STAGES}. Use fewer, longer ones.")
+    stages = list(map(flatten, given))
+    for number, stage in enumerate(stages, 1):
+        for key in stage:
+            if key == "task.test_lengths":
+                raise InputError(f"Stage {number} sets {key}, but no stage may train on those. Move it to [task].")
+            if not key.startswith(("task.", "training.")):
+                raise InputError(
+                    f"Stage {number} sets {key!r}, but a stage can change only task and training keys, as in "
+                    '"training.epochs" = 300. Other keys go above the first [[stages]] or in their own table.'
+                )
+    return stages
+
+
+def overridden(stages: list[Keys]) -> set[str]:
+    """The keys that every stage sets for itself."""
+    return set.intersection(*map(set, stages)) if stages else set()
+
+
+def without(keys: Keys, key: str) -> Keys:
+    """With no stage setting `key`."""
+    stages = [{name: own for name, own in stage.items() if name != key} for stage in stages_of(keys)]
+    return keys | {"stages": stages} if stages else keys
+
+
+def staged_recipe(base: Keys, stages: list[Keys], recipe_of: Callable[[Keys], Recipe]) -> Recipe:
+    """The recipe of the last stage, with the others before it."""
+    for key in sorted(overridden(stages) & base.keys()):
+        raise InputError(f"Every stage sets {key}, so its value outside them has no effect. Remove one or the other.")
+    recipes = []
+    for number, stage in enumerate(stages, 1):
+        same_kind = stage.get("task.kind") in (None, base.get("task.kind", "serial-recall"))
+        shared = {key: value for key, value in base.items() if same_kind or not key.startswith("task.")}
+        try:
+            recipes.append(recipe_of(shared | stage))
+        except InputError as error:
+            raise InputError(f"Stage {number}: {error}") from None
+    return Recipe.in_stages(recipes) if recipes else recipe_of(base)
