@@ -1,6 +1,7 @@
 """Interventions: swap or silence part of the state at one step, and see which items suffer (C.4.3)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,9 @@ from slotlab.models.rnn import RNN
 from slotlab.models.simulation import Seed, Simulation
 
 Neurons = Sequence[int] | np.ndarray
+# A step, and what gives the new activity (trial, neuron) then, from a trial's own and its donor's.
+Patch = tuple[int, Callable[[np.ndarray, np.ndarray], np.ndarray]]
+HARM = 0.1  # of a guess's error: an intervention that adds less does nothing
 _TRIALS, _MOST_SUBSPACES = 500, 12
 _SPANNED = 0.95  # of what an item's values add to the activity
 
@@ -56,7 +60,7 @@ def silence(
     **choices: Any,
 ) -> xr.DataArray:
     """Like `patch`, but the neurons are set to 0."""
-    own = pair(net, length, trials, seed, intervene, sequences, choices)[0]
+    own = next(pair(net, length, trials, seed, intervene, sequences, choices))
     return damage(net, own, None, [neurons], [step]).isel(group=0, time=0)
 
 
@@ -68,12 +72,12 @@ def pair(
     intervene: Intervention | None,
     sequences: np.ndarray | None,
     choices: dict[str, Any],
-) -> tuple[Simulation, Simulation]:
-    """The trials to patch, and as many random ones to take the patches from."""
+) -> Iterator[Simulation]:
+    """The trials to patch and then, if they are asked for, as many random ones to take the patches from."""
     first, second = np.random.default_rng(seed).spawn(2)
-    own = Simulation(net, length, trials, first, intervene, sequences=sequences, **choices)
+    yield (own := Simulation(net, length, trials, first, intervene, sequences=sequences, **choices))
     trials, length = own.stimuli.shape
-    return own, Simulation(net, length, trials, second, intervene, **choices)
+    yield Simulation(net, length, trials, second, intervene, **choices)
 
 
 def damage(
@@ -88,24 +92,37 @@ def damage(
         if not (neurons.size and neurons.dtype.kind in "iu" and neurons.min() >= 0 and neurons.max() < net.hidden):
             raise InputError(f"neurons must be a list of whole numbers from 0 to {net.hidden - 1}.")
 
-    added = np.zeros((len(groups), len(steps), own.stimuli.shape[1]))
+    patches = [(step, partial(_swap_neurons, neurons)) for neurons in groups for step in steps]
+    added = added_errors(net, own, donors, patches).reshape(len(groups), len(steps), -1)
+    coords = {"time": list(steps), "item": np.arange(1, added.shape[2] + 1)}
+    return xr.DataArray(added, coords, ("group", "time", "item"), attrs=own.space.scale._asdict())
+
+
+def _swap_neurons(neurons: Neurons, state: np.ndarray, donor: np.ndarray) -> np.ndarray:
+    state = state.copy()
+    state[:, neurons] = donor[:, neurons]
+    return state
+
+
+def added_errors(net: RNN, own: Simulation, donors: Simulation | None, patches: Sequence[Patch]) -> np.ndarray:
+    """What each patch adds to each item's error (patch, item). Without `donors`, a donor's activity is 0."""
+    added = np.zeros((len(patches), own.stimuli.shape[1]))
     given = donors.chunks(own.chunk_size) if donors else None
     for rows, _, drive in own.drives():
         activity, outputs = net.run(drive, intervene=own.intervene)
-        donor, trials = next(given).activity if given else None, np.arange(len(own.stimuli))[rows]
+        donor = next(given).activity if given else np.zeros_like(activity)
+        assert donor is not None
+        trials = np.arange(len(own.stimuli))[rows]
         before = _errors(own, outputs, trials)
-        for g, s in np.ndindex(added.shape[:2]):
-            t = steps[s] - 1
-            state = activity[:, t].copy()
-            state[:, groups[g]] = 0 if donor is None else donor[:, t, groups[g]]
-            # Only the trials that the intervention touches are run again, and only from that step.
-            if len(touched := np.flatnonzero((state != activity[:, t]).any(axis=1))):
+        for total, (step, swap) in zip(added, patches):
+            state = swap(activity[:, step - 1], donor[:, step - 1])
+            # Only the trials that the patch touches are run again, and only from that step.
+            if len(touched := np.flatnonzero((state != activity[:, step - 1]).any(axis=1))):
                 changed, state = outputs[touched], state[touched]
-                changed[:, t] = net.observe(state)
-                changed[:, t + 1 :] = net.run(drive[touched, t + 1 :], state, own.intervene, t + 1)[1]
-                added[g, s] += (_errors(own, changed, trials[touched]) - before[touched]).sum(axis=0)
-    coords = {"time": list(steps), "item": np.arange(1, added.shape[2] + 1)}
-    return xr.DataArray(added / len(own.stimuli), coords, ("group", "time", "item"), attrs=own.space.scale._asdict())
+                changed[:, step - 1] = net.observe(state)
+                changed[:, step:] = net.run(drive[touched, step:], state, own.intervene, step)[1]
+                total += (_errors(own, changed, trials[touched]) - before[touched]).sum(axis=0)
+    return added / len(own.stimuli)
 
 
 def _errors(own: Simulation, outputs: np.ndarray, trials: np.ndarray | slice) -> np.ndarray:
@@ -128,20 +145,23 @@ def patch_subspaces(source: Source, rng: np.random.Generator) -> xr.Dataset:
     stored = np.flatnonzero(stands_out(source.results["decoding"]))[:_MOST_SUBSPACES]
     if not due.any() or not len(stored):
         raise NotApplicable("no item is reported after the probe" if len(stored) else "no item is seen to be stored")
-    states = np.concatenate(
-        [net.run(drive)[0][np.arange(len(drive)), probe[rows] - 1] for rows, _, drive in own.drives()]
-    )
-    design = Design.of(own, regression=True)
-    bases = [_span(effects) for effects in design.estimate(design.indicators(own.stimuli), states)[stored]]
-    changes, added = np.roll(states, 1, axis=0) - states, np.zeros((len(stored), due.shape[1]))
+    # The steps up to the earliest probe are run once. Patched and unpatched trials go on from there.
+    t, starts, states = probe.min(), np.empty((len(probe), net.hidden), np.float32), []
     for rows, _, drive in own.drives():
-        activity, outputs = net.run(drive)
-        before, t = _errors(own, outputs, rows), probe[rows].min() - 1
-        for i, basis in enumerate(bases):
-            swap = _adding(changes[rows] @ basis.T @ basis, probe[rows])
-            changed = outputs.copy()
-            changed[:, t:] = net.run(drive[:, t:], activity[:, t - 1] if t else None, swap, t)[1]
-            added[i] += ((_errors(own, changed, rows) - before) * due[rows]).sum(axis=0)
+        activity = net.run(drive[:, : probe[rows].max()])[0]
+        starts[rows] = activity[:, t - 1]
+        states.append(activity[np.arange(len(drive)), probe[rows] - 1])
+    held, design = np.concatenate(states), Design.of(own, regression=True)
+    bases = [span(effects) for effects in design.estimate(design.indicators(own.stimuli), held)[stored]]
+    changes, summed = np.roll(held, 1, axis=0) - held, np.zeros((1 + len(stored), due.shape[1]))
+    for rows, _, drive in own.drives():
+        outputs = np.zeros((*drive.shape[:2], net.widths[1]), np.float32)
+        for total, basis in zip(summed, [np.zeros((0, net.hidden)), *bases]):
+            swap, state = _adding(changes[rows] @ basis.T @ basis, probe[rows]), starts[rows].copy()
+            swap(t, state)
+            outputs[:, t:] = net.run(drive[:, t:], state, swap, t)[1]
+            total += (_errors(own, outputs, rows) * due[rows]).sum(axis=0)
+    added = summed[1:] - summed[0]
     return xr.Dataset(
         {
             "damage": (("position", "item"), added / np.where(due.any(axis=0), due.sum(axis=0), np.nan)),
@@ -152,7 +172,8 @@ def patch_subspaces(source: Source, rng: np.random.Generator) -> xr.Dataset:
     )
 
 
-def _span(effects: np.ndarray) -> np.ndarray:
+def span(effects: np.ndarray) -> np.ndarray:
+    """The fewest orthonormal axes (dimension, neuron) that hold nearly all of `effects` (value, neuron)."""
     _, sizes, axes = np.linalg.svd(effects, full_matrices=False)
     return axes[: 1 + np.searchsorted(np.cumsum(sizes**2), _SPANNED * np.sum(sizes**2))]
 

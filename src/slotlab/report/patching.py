@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
+from slotlab.analysis.patching import HARM
 from slotlab.analysis.seam import View
 from slotlab.core.spaces import Scale
 from slotlab.plot.interventions import subspace_patching
@@ -13,7 +14,6 @@ from slotlab.report.blocks import Block, Figure, gathered
 from slotlab.report.topic import Topic
 from slotlab.report.words import errors, moment, named, paragraph
 
-_HARM = 0.1  # of a guess's error
 _SPILL = 0.25  # of the harm to the item itself: up to this much to another, the patch counts as selective
 
 
@@ -33,7 +33,7 @@ def _effect(own: float, other: float, harm: float) -> str:
 def describe_patching(result: xr.Dataset) -> str:
     damage, is_own = result.damage.clip(min=0), result.position == result["item"]
     own, other = (damage.where(cells).max("item").to_series() for cells in (is_own, ~is_own))
-    effects = gathered((_effect(own[i], other[i], _HARM * Scale.of(result).guess), i) for i in own.index)
+    effects = gathered((_effect(own[i], other[i], HARM * Scale.of(result).guess), i) for i in own.index)
     sentences = []
     for effect, at in effects.items():
         added = [f"{errors(own[at], result)} to its own error"] if own[at].notna().any() else []
