@@ -11,10 +11,12 @@ from slotlab.papers.wang.figures.circuit import (
     weight_blocks,
 )
 from slotlab.papers.wang.figures.diagram import wiring
+from slotlab.papers.wang.figures.lesions import lesion_effects, subspace_stages
 from slotlab.papers.wang.figures.population import (
     learning_rates,
     motif_counts,
     skip_examples,
+    slot_shares,
     slots_against_skips,
     types_by_setting,
 )
@@ -27,12 +29,15 @@ __all__ = [
     "group_decoding",
     "learning_rates",
     "learning_speeds",
+    "lesion_effects",
     "loss_comparison",
     "motif_counts",
     "outcomes",
     "patching",
     "skip_examples",
+    "slot_shares",
     "slots_against_skips",
+    "subspace_stages",
     "tuning_maps",
     "types_by_setting",
     "weight_blocks",

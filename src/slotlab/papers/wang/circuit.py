@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from slotlab.analysis.patching import damage
+from slotlab.analysis.patching import HARM, damage
 from slotlab.analysis.seam import Analysis, Source, View
 from slotlab.core.errors import NotApplicable
+from slotlab.core.spaces import Scale
 from slotlab.models.rnn import RNN
 from slotlab.models.simulation import Simulation
 from slotlab.papers.wang.connectivity import measure_connections
@@ -14,6 +15,7 @@ from slotlab.papers.wang.populations import decode_groups, members, trace_popula
 from slotlab.tasks.serial_recall import SerialRecall
 
 _PATCHED_SEQUENCES = 500
+_DECODED_SEQUENCES = 1500  # to train on, and again to test on: a group has some 20 neurons
 
 
 def _circuit(source: Source, rng: np.random.Generator) -> xr.Dataset:
@@ -22,8 +24,7 @@ def _circuit(source: Source, rng: np.random.Generator) -> xr.Dataset:
         raise NotApplicable("no item is in a slot")
     if unread := net.task.outline.unread:
         raise NotApplicable(unread)
-    train, seed = source.activity(rng), int(rng.integers(2**32))
-    tuned = tuning(train)
+    tuned, seed = tuning(source.activity(rng)), int(rng.integers(2**32))
     names = {"readout_activity", "readout_weight", "tuning_variance", "group_size"}
     groups = trace_populations(net, tuned, **source.settings.model_dump(include=names))
     if groups.empty:
@@ -32,13 +33,14 @@ def _circuit(source: Source, rng: np.random.Generator) -> xr.Dataset:
         )
     own, donors = (source.activity(rng, _PATCHED_SEQUENCES) for _ in range(2))
     assert isinstance(own, Simulation) and isinstance(donors, Simulation)
+    train, test = (source.activity(rng, _DECODED_SEQUENCES) for _ in range(2))
     neurons, each = groups.neuron.to_numpy(), members(groups)
     circuit = xr.Dataset(
         {
             **{f"member_{column}": ("member", groups[column].tolist()) for column in groups},
             "activity": (("member", "time"), tuned["mean"].to_numpy().T[neurons]),
             "weights": (("member", "from_member"), net.w_rec[np.ix_(neurons, neurons)]),
-            "decoded": decode_groups(groups, train, source.activity(rng), seed=seed),
+            "decoded": decode_groups(groups, train, test, seed=seed),
             "patched": damage(net, own, donors, list(each.values())).assign_coords(group=list(each)),
         },
         {name: ("item", tuned[name].to_numpy()) for name in ("onset", "report")},
@@ -61,36 +63,56 @@ def _example_maps(net: RNN, groups: pd.DataFrame, tuned: xr.Dataset, length: int
 
 def populations_of(circuit: xr.Dataset) -> pd.DataFrame:
     """A circuit's groups as `trace_populations` gives them."""
-    names = [str(name) for name in circuit if str(name).startswith("member_")]
-    return pd.DataFrame({name.removeprefix("member_"): circuit[name].to_numpy() for name in names})
+    return prefixed(circuit, "member_")
+
+
+def prefixed(result: xr.Dataset, prefix: str) -> pd.DataFrame:
+    """The variables whose names start with `prefix`, as a table."""
+    names = [str(name) for name in result if str(name).startswith(prefix)]
+    return pd.DataFrame({name.removeprefix(prefix): result[name].to_numpy() for name in names})
+
+
+def idle_groups(circuit: xr.Dataset) -> list[str]:
+    """Those that can be patched at any step without harm to their own item. Tracing alone put them in the circuit."""
+    groups, harm = circuit.group.values.tolist(), circuit.patched.to_numpy().max(axis=1)
+    return [name for name, own in zip(groups, harm) if own[int(name.split()[1]) - 1] <= HARM * Scale.of(circuit).guess]
+
+
+def is_backward(circuit: xr.Dataset) -> bool:
+    reports = circuit.report.to_numpy()[circuit.report.to_numpy() > 0]
+    return bool(reports[0] > reports[-1])
 
 
 def _connections(source: Source, rng: np.random.Generator) -> xr.Dataset:
     circuit = source.results["circuit"]
-    reports = circuit.report.to_numpy()[circuit.report > 0]
-    backward = bool(reports[0] > reports[-1])
     measured = measure_connections(
-        source.net, populations_of(circuit), backward=backward, seed=int(rng.integers(2**32))
+        source.net, populations_of(circuit), backward=is_backward(circuit), seed=int(rng.integers(2**32))
     )
     return xr.Dataset({column: ("connection", measured[column].tolist()) for column in measured})
 
 
-def _named(view: View, rows: pd.DataFrame) -> pd.DataFrame:
+def named_rows(view: View, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(network=view.source)[["network", *rows]]
 
 
 CIRCUIT = Analysis(
     "circuit",
     _circuit,
+    version=2,
     needs=["decoding"],
-    columns=lambda circuit: {"circuit_slots": len(np.unique(circuit.member_position))},
+    columns=lambda circuit: {
+        "circuit_slots": len(np.unique(circuit.member_position)),
+        "idle_groups": len(idle_groups(circuit)),
+    },
     absent={"circuit_slots": 0},
-    tables={"populations.csv": lambda view: _named(view, populations_of(view.parts["circuit"]))},
-    title="The circuit",
+    tables={"populations.csv": lambda view: named_rows(view, populations_of(view.parts["circuit"]))},
+    title="A circuit of groups",
 )
 CONNECTIONS = Analysis(
     "connections",
     _connections,
+    version=2,
     needs=["circuit"],
-    tables={"connections.csv": lambda view: _named(view, view.parts["connections"].to_dataframe())},
+    tables={"connections.csv": lambda view: named_rows(view, view.parts["connections"].to_dataframe())},
+    title="Its connections",
 )

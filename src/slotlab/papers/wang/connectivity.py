@@ -1,13 +1,16 @@
 """Permutation tests of the circuit's connections in a network's weights (C.4.3, Fig. S10)."""
 
+import math
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from slotlab.analysis.arguments import Connections, Populations, checked
 from slotlab.models.rnn import RNN
-from slotlab.papers.wang.motifs import MOTIFS, connections, in_full_circuit
+from slotlab.papers.wang.motifs import MOTIFS, Connection, connections, in_full_circuit
 from slotlab.papers.wang.populations import each_group
-from slotlab.papers.wang.ports import Ports
+from slotlab.papers.wang.ports import Ports, Units
 
 COLUMNS = ("motif", "source", "target", "kind", "value", "sem", "p", "found")
 
@@ -31,26 +34,17 @@ def measure_connections(
     expected sign and `p` is below `level`. With `backward`, the readout chain is sought in reverse.
     """
     rng, space = np.random.default_rng(seed), net.task.outline.space
-    ends = {name: (rows.neuron.to_numpy(), rows.preferred.to_numpy()) for name, rows in each_group(populations)}
-    ports, nowhere = Ports.of(net.task, rng), np.zeros(1)
-    ends |= {"output": ports.outputs, "bias": (np.arange(1), nowhere)}
-    ends |= {"go": (ports.go, nowhere)} if len(ports.go) else {}
     outside = {"input": net.w_in, "go": net.w_in, "bias": net.b_rec[:, None]}
     random_rows, random_columns = rng.permuted(np.tile(np.arange(net.hidden), (2, samples, 1)), axis=2)
 
     table = []
-    for connection in connections(sorted(set(populations.position)), backward=backward):
-        if connection.source == "input":  # always to a group: the units that show its own item
-            ends["input"] = ports.inputs[int(connection.target.split()[1]) - 1]
-        if connection.source not in ends or not len(ends[connection.source][0]):
-            continue
-        (rows, to), (columns, origin) = ends[connection.target], ends[connection.source]
+    for connection, (rows, to), (columns, origin) in located(populations, Ports.of(net.task, rng), backward):
         matrix = net.w_out if connection.target == "output" else outside.get(connection.source, net.w_rec)
         weights = matrix[np.ix_(rows, columns)].astype(float).ravel()
         if connection.kind == "specific":
             apart, scores = _unit(space.distance(to[:, None], origin).ravel()), _unit(weights)
             value, sem = apart @ scores, np.nan
-            null = rng.permuted(np.tile(apart, (shuffles, 1)), axis=1) @ scores
+            null = _shuffled_products(apart, scores, shuffles, rng)
         else:
             drawn = columns[None] if connection.source in outside else random_columns[:, : len(columns)]
             value, sem = weights.mean(), weights.std(ddof=1) / np.sqrt(weights.size)
@@ -59,6 +53,17 @@ def measure_connections(
         p = (1 + np.sum(sign * null >= sign * value - 1e-9)) / (1 + len(null))
         table.append((*connection, value, sem, p, bool(sign * value > 0 and p < level)))
     return pd.DataFrame(table, columns=COLUMNS)
+
+
+def located(populations: pd.DataFrame, ports: Ports, backward: bool) -> Iterator[tuple[Connection, Units, Units]]:
+    """Each connection that these groups and this task can have, with the units of its target and of its source."""
+    ends = {name: (rows.neuron.to_numpy(), rows.preferred.to_numpy()) for name, rows in each_group(populations)}
+    ends |= {"output": ports.outputs, "bias": (np.arange(1), np.zeros(1)), "go": (ports.go, np.zeros(1))}
+    for connection in connections(sorted(set(populations.position)), backward=backward):
+        if connection.source == "input":  # always to a group: the units that show its own item
+            ends["input"] = ports.inputs[int(connection.target.split()[1]) - 1]
+        if connection.source in ends and len(ends[connection.source][0]):
+            yield connection, ends[connection.target], ends[connection.source]
 
 
 @checked
@@ -85,6 +90,13 @@ def theoretical_weights(populations: pd.DataFrame, measured: pd.DataFrame, perio
                 "inhibitory": -0.5,
             }[row.kind]
     return theory
+
+
+def _shuffled_products(a: np.ndarray, b: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Every shuffle of `a` times every shuffle of `b`. Any two products are independent, so a p-value is as exact as
+    from `count` separate shuffles."""
+    left, right = (rng.permuted(np.tile(own, (math.isqrt(count) + 1, 1)), axis=1) for own in (a, b))
+    return (left @ right.T).ravel()[:count]
 
 
 def _unit(values: np.ndarray) -> np.ndarray:

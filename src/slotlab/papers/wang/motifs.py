@@ -15,7 +15,7 @@ class Connection(NamedTuple):
 
 MOTIFS = {
     "relay": "input, sensory, slot, readout and output pass an item on",
-    "storage": "each slot excites itself like a ring attractor",
+    "storage": "each slot feeds its item back to itself",
     "input-1": "a filled slot inhibits its sensory group (input motif 1)",
     "input-2": "earlier sensory groups inhibit a slot (input motif 2)",
     "output-1": "the go cue starts a chain of excitation through the readouts (output motif 1)",

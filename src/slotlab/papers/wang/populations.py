@@ -25,11 +25,11 @@ _FEWEST = 3  # neurons that can span a ring
 Tuning = Annotated[xr.Dataset, Made("tuning()", "effect")]
 
 
-def tuning(sample: Sample) -> xr.Dataset:
+def tuning(sample: Sample, regression: bool | None = None) -> xr.Dataset:
     """Each neuron's `mean` (time, neuron), its `sd` over all steps and trials, and the `effect`
-    (position, value, time, neuron) of each value on it."""
+    (position, value, time, neuron) of each value on it. `regression` is that of `subspaces`."""
     sample = sample.at()
-    timeline, design = Timeline.of(sample), Design.of(sample)
+    timeline, design = Timeline.of(sample), Design.of(sample, regression)
     gram, sums, squares = np.zeros((1, 1)), np.zeros((1, 1)), np.zeros(1)
     for chunk in sample.chunks():
         activity, indicators = timeline.cut(chunk), design.indicators(chunk.stimuli)

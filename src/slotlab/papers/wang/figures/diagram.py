@@ -74,6 +74,7 @@ def wiring(measured: Connections, *, ax: Axes | None = None) -> None:
     handles = [
         Line2D([], [], color=color, marker="o" if kind == "inhibitory" else ">", label=label)
         for kind, (color, label) in _LOOKS.items()
+        if kind in set(measured.kind)
     ]
     ax.legend(handles=handles, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, borderaxespad=0)
     rows, last = [y for _, y in places.values()], len(_positions(measured)) - 1

@@ -11,13 +11,27 @@ from matplotlib.axes import Axes
 from slotlab.analysis.arguments import Behavior, Made
 from slotlab.core.errors import InputError
 from slotlab.papers.wang.figures.behavior import error_by_length
-from slotlab.plot.canvas import BLUE, GREEN, ORANGE, figure, literal, outside_legend, panels, whole_ticks
+from slotlab.papers.wang.participation import IN_CORTEX
+from slotlab.plot.canvas import (
+    BLUE,
+    GRAY,
+    GREEN,
+    ORANGE,
+    RED,
+    figure,
+    from_zero,
+    literal,
+    outside_legend,
+    panels,
+    whole_ticks,
+)
 from slotlab.plot.decoding import cross_decoding
 from slotlab.plot.recall import order_errors
 
 _TYPE_COLORS = {"1": ORANGE, "2": BLUE, "none": "0.7"}
 Skips = Annotated[pd.DataFrame, Made("a run's table", "first_non_slot")]
 MotifCounts = Annotated[pd.DataFrame, Made("a study's figures/motifs.csv", "networks")]
+Shares = Annotated[pd.DataFrame, Made("a study's figures/slot-shares.csv", "slot_share")]
 
 
 def _by_condition(counts: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -111,11 +125,40 @@ def learning_rates(groups: Mapping[float, tuple[Sequence[Behavior], Sequence[str
         error_by_length(results, labels, note=f"learning rate {rate:g}", types=types, ax=panel)
 
 
-@figure((6, 2.9))
+@figure(lambda counts: (6, 1.0 + 0.23 * len(counts)))
 def motif_counts(counts: MotifCounts, *, ax: Axes | None = None) -> None:
-    """For each motif (the index), in how many `networks` it was sought and in how many it is `present`."""
+    """For each motif (the index), in how many `networks` it was sought and in how many it is `present`. Beside that,
+    if there are such columns, in how many it was `lesioned`, is `needed` and is `unspecific`."""
     assert ax
-    ax.barh(counts.index, counts.networks, color="0.9")
-    ax.bar_label(ax.barh(counts.index, counts.present, color=GREEN), padding=3, fontsize=8)
-    ax.set(xlabel="networks in which the motif is found", ylim=(len(counts) - 0.4, -0.6))
-    whole_ticks(ax.xaxis)
+    bars = [("networks", "present", GREEN, "found"), ("lesioned", "needed", RED, "needed")][: 1 + ("needed" in counts)]
+    grid = panels(ax, 1, 2, sharex=True, sharey=True)[0] if len(bars) > 1 else [ax]
+    for panel, (tested, passed, color, word) in zip(grid, bars):
+        panel.barh(counts.index, counts[tested], color="0.9")
+        labels = counts[passed].astype(str).where(counts[tested] > 0, "")
+        panel.bar_label(panel.barh(counts.index, counts[passed], color=color), labels, padding=3, fontsize=8)
+        panel.set(xlabel=f"networks in which it is {word}", ylim=(len(counts) - 0.4, -0.6), xmargin=0.08)
+        whole_ticks(panel.xaxis)
+    if "unspecific" in counts and counts.unspecific.any():
+        look = {"color": RED, "alpha": 0.25, "label": "its controls harm as much"}
+        grid[-1].barh(counts.index, counts.unspecific, left=counts.needed, **look)
+        grid[-1].legend(loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0)
+
+
+@figure((4.4, 2.8))
+def slot_shares(shares: Shares, *, ax: Axes | None = None) -> None:
+    """Each network's `slot_share` against its number of `neurons`, by `activation`, beside the cortex's (A.3)."""
+    assert ax
+    sizes = np.unique(shares.neurons)
+    for i, (activation, own) in enumerate(shares.groupby("activation")):
+        ax.plot(
+            np.searchsorted(sizes, own.neurons) + 0.16 * i - 0.08,
+            100 * own.slot_share,
+            "o",
+            alpha=0.7,
+            label=activation,
+        )
+    ax.axhline(100 * IN_CORTEX, color=GRAY, linestyle="--", label="cortex")
+    ax.set_xticks(range(len(sizes)), sizes)
+    ax.set(xlabel="neurons in the network", ylabel="neurons in a slot (%)", xlim=(-0.5, len(sizes) - 0.5))
+    from_zero(ax)
+    outside_legend(ax)

@@ -1,6 +1,6 @@
 """The circuit of one network."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +9,16 @@ import xarray as xr
 
 from slotlab.analysis.seam import View
 from slotlab.core.spaces import Scale
-from slotlab.papers.wang.circuit import populations_of
-from slotlab.papers.wang.connectivity import find_motifs, theoretical_weights
+from slotlab.papers.wang.circuit import idle_groups, populations_of
+from slotlab.papers.wang.connectivity import theoretical_weights
 from slotlab.papers.wang.figures import circuit as draw
 from slotlab.papers.wang.figures.diagram import wiring
-from slotlab.papers.wang.motifs import MOTIFS
+from slotlab.papers.wang.lesions import motifs_found
+from slotlab.papers.wang.participation import IN_CORTEX
+from slotlab.papers.wang.report.lesions import motif_blocks
+from slotlab.papers.wang.report.subspaces import subspace_blocks
 from slotlab.papers.wang.selectivity import selectivity
+from slotlab.papers.wang.subspaces import patch_effects
 from slotlab.report.blocks import Block, Figure, Table
 from slotlab.report.topic import Topic
 from slotlab.report.words import errors, listing, named, paragraph, sentence, span
@@ -23,21 +27,47 @@ _MOST_DRAWN_SLOTS = 12
 
 
 def _answer(view: View) -> str:
-    if "circuit" not in view.parts:  # where the results say why, the page does so elsewhere
+    if "circuit" in view.parts:
+        kind, positions, idle = "groups", view.parts["circuit"].member_position, idle_groups(view.parts["circuit"])
+    elif "subspaces" in view.parts:
+        effects = patch_effects(view.parts["subspaces"])
+        kind, positions, idle = (
+            "subspaces, but no such groups of neurons,",
+            effects.position,
+            effects.index[effects.idle],
+        )
+    else:  # where the results say why, the page does so elsewhere
         return "" if "circuit" in view.skipped else "It has no separate sensory, slot and readout groups."
-    positions = np.unique(view.parts["circuit"].member_position)
-    motifs = find_motifs(view.parts["connections"].to_dataframe())
+    motifs = motifs_found(view.parts)
+    return paragraph(
+        f"Sensory, slot and readout {kind} exist for {named('item', np.unique(positions))}, and "
+        f"{motifs.present.sum()} of the {len(motifs)} motifs of Wang et al. that were sought are found by their signs.",
+        _idle(idle),
+    )
+
+
+def _idle(names: Collection[str]) -> str:
+    return f"But patching {listing(names)} does nothing to the item." if len(names) else ""
+
+
+def _share(view: View) -> str:
+    result = view.parts["participation"]
     return (
-        f"Sensory, slot and readout groups exist for {named('item', positions)}, and {motifs.present.sum()} of the "
-        f"{len(motifs)} motifs of Wang et al. are found."
+        f"{span(result.share, '{:.0%}'.format)} of its {result.neurons} neurons. Wang et al. (A.3) give about "
+        f"{IN_CORTEX:.0%} for the monkey's cortex."
     )
 
 
 def _blocks(view: View) -> Iterator[Block]:
-    if "circuit" not in view.parts:
-        return
+    if "circuit" in view.parts:
+        yield from _group_blocks(view)
+    elif "subspaces" in view.parts:
+        yield from subspace_blocks(view)
+
+
+def _group_blocks(view: View) -> Iterator[Block]:
     circuit, measured = view.parts["circuit"], view.parts["connections"].to_dataframe()
-    populations, motifs = populations_of(circuit), find_motifs(measured)
+    populations = populations_of(circuit)
     sizes = populations.groupby(["position", "role"], sort=False).size().unstack(sort=False)
     shown = sizes.index[:_MOST_DRAWN_SLOTS]
     if len(shown) < len(sizes):
@@ -51,18 +81,7 @@ def _blocks(view: View) -> Iterator[Block]:
         "have the expected sign at p < 0.05."
     )
     yield Figure("wiring", "The wiring", caption, wiring, (measured,), measured[measured.found])
-    rows = {
-        "motif": motifs.index,
-        "what it does": [MOTIFS[motif] for motif in motifs.index],
-        "connections": [f"{found}/{tested}" for found, tested in zip(motifs.found, motifs.tested)],
-        "verdict": ["found" if present else "not found" for present in motifs.present],
-    }
-    missing = motifs.index[~motifs.present]
-    caption = paragraph(
-        f"Not found: {listing(missing)}." if len(missing) else "All are found.",
-        "A motif is found if most of its connections are.",
-    )
-    yield Table("The motifs", caption, pd.DataFrame(rows))
+    yield from motif_blocks(view)
     caption = f"Groups have {span(sizes, '{:.0f}'.format)} neurons. They are traced back from the output weights."
     yield Table("Neurons in each group", caption, sizes.reset_index(), folded=True)
     yield from (replace(figure, folded=True) for figure in (*_groups(circuit), *_weights(circuit, measured)))
@@ -75,9 +94,11 @@ def _groups(circuit: xr.Dataset) -> Iterator[Figure]:
     yield Figure("group-activity", "The groups' activity", caption, draw.group_activity, (circuit,), numbers)
     caption = f"A group's own item is read from it with an error of {errors(groups.decoded, circuit)} at best. {boxes}"
     yield Figure("group-decoding", "What the groups hold", caption, draw.group_decoding, (circuit,), circuit.decoded)
-    caption = (
+    caption = paragraph(
         f"Another trial's activity in a group, for one step, adds {errors(groups.own, circuit)} to its own item's "
-        f"error, and up to {errors(groups.other.max(), circuit)} to another's. {boxes}"
+        f"error, and up to {errors(groups.other.max(), circuit)} to another's.",
+        _idle(idle_groups(circuit)),
+        boxes,
     )
     yield Figure("patching", "Patching the groups", caption, draw.patching, (circuit,), circuit.patched)
     if "maps" in circuit:
@@ -115,3 +136,4 @@ def _weights(circuit: xr.Dataset, measured: pd.DataFrame) -> Iterator[Figure]:
 
 
 CIRCUIT = Topic("decoding", "The circuit", _blocks, "Is there a circuit?", _answer)
+PARTICIPATION = Topic("participation", question="How many neurons take part in a slot?", answer=_share)

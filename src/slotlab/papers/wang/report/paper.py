@@ -8,7 +8,8 @@ from slotlab.papers.claim import Evidence
 from slotlab.papers.scorecard import claims_section
 from slotlab.papers.wang.figures.behavior import TYPE_NAMES
 from slotlab.papers.wang.report import background, citations, population
-from slotlab.papers.wang.report.circuit import CIRCUIT
+from slotlab.papers.wang.report.circuit import CIRCUIT, PARTICIPATION
+from slotlab.papers.wang.report.lesions import LESIONS
 from slotlab.papers.wang.report.types import TYPE, describe_types
 from slotlab.papers.wang.types import type_of
 from slotlab.report import training, verdicts
@@ -23,7 +24,7 @@ def _views(findings: Sequence[Findings]) -> list[View]:
 class Wang(Paper):
     """The two types, the circuit, the ideal codes and the claims; and, on its own task, its figures' numbers."""
 
-    topics = (TYPE, CIRCUIT)
+    topics = (TYPE, CIRCUIT, LESIONS, PARTICIPATION)
 
     def group(self, view: View) -> str:
         return TYPE_NAMES[type_of(view)]
@@ -49,5 +50,8 @@ class Wang(Paper):
 
     def references(self, findings: Sequence[Findings]) -> list[str]:
         views = _views(findings)
-        named = any(citations.has_papers_task(view) or type_of(view) or "circuit" in view.parts for view in views)
+        named = any(
+            citations.has_papers_task(view) or type_of(view) or {"circuit", "participation"} & set(view.parts)
+            for view in views
+        )
         return [citations.REFERENCE] * named

@@ -8,9 +8,9 @@ import pandas as pd
 from slotlab.analysis.seam import View
 from slotlab.papers.claim import NETWORK_2, Evidence
 from slotlab.papers.wang.claims.population import slots_and_skips
-from slotlab.papers.wang.connectivity import find_motifs
 from slotlab.papers.wang.figures import population as draw
 from slotlab.papers.wang.figures.behavior import TYPE_NAMES, behavior_rows
+from slotlab.papers.wang.report.circuits import circuit_blocks
 from slotlab.papers.wang.report.citations import cited
 from slotlab.papers.wang.report.conditions import MOST_CONDITIONS, grouped, varied_settings
 from slotlab.papers.wang.report.types import types_by_loss
@@ -40,7 +40,7 @@ def _with_settings(views: Sequence[View], changes: dict[str, object]) -> list[Vi
 def population_section(views: Sequence[View], paper: Paper) -> Section:
     views, blocks = [view for view in views if type_of(view)], []
     if len(views) > MOST_EXAMPLES:
-        blocks = [*_types(views), *_rates(views), *_skips(views), *_motifs(views), *_more_examples(views)]
+        blocks = [*_types(views), *_rates(views), *_skips(views), *circuit_blocks(views), *_more_examples(views)]
         blocks += _by_losses(views, paper)
     return Section("Population", [cited(own, views) if isinstance(own, Figure) else own for own in blocks])
 
@@ -136,14 +136,3 @@ def _skips(views: Sequence[View]) -> Iterator[Block]:
         )
         numbers = stacked({source: parts["decoding"].error for source, parts in examples.items()})
         yield Figure("skip-examples", "Skips", caption, draw.skip_examples, (examples,), numbers, folded=True)
-
-
-def _motifs(views: Sequence[View]) -> Iterator[Block]:
-    type_1 = [view for view in views if type_of(view) == "1"]
-    if found := [find_motifs(view.parts["connections"].to_dataframe()) for view in type_1 if "circuit" in view.parts]:
-        counts = pd.DataFrame({"networks": len(found), "present": sum(own.present.astype(int) for own in found)})
-        caption = (
-            f"{len(found)} of the {len(type_1)} type 1 networks have separate groups, and "
-            f"{(counts.present == len(found)).sum()} of the {len(counts)} motifs are found in all of those."
-        )
-        yield Figure("motifs", "Motifs across networks", caption, draw.motif_counts, (counts,), counts.reset_index())

@@ -61,10 +61,11 @@ def describe_types(findings: Sequence[Findings]) -> list[str]:
     for kind in "12" if len(findings) > MOST_EXAMPLES else "":
         own = [view.parts for view in typed if type_of(view) == kind and "decoding" in view.parts]
         if slots := [int(parts["decoding"].slots) for parts in own]:
+            shared = sum("subspaces" in parts for parts in own)
             sentences.append(
                 f"Type {kind} networks have {span(slots, '{:.0f}'.format)} leading slots (median "
                 f"{np.median(slots):g}); {sum('circuit' in parts for parts in own)} of {len(slots)} have separate "
-                "sensory, slot and readout groups."
+                f"sensory, slot and readout groups{f', and {shared} have such subspaces' * bool(shared)}."
             )
     return sentences
 
