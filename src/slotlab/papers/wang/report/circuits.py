@@ -52,8 +52,8 @@ def _needed(counts: pd.DataFrame, networks: int) -> str:
     always, never = counts.index[counts.needed == counts.lesioned], counts.index[counts.needed == 0]
     return paragraph(
         f"Lesions were made in {counted(most, 'network')}." * (most < networks),
-        f"Needed in all: {listing(always)}." if len(always) else "None is needed in all.",
-        f"Needed in none: {listing(never)}." * bool(len(never)),
+        f"Needed wherever tested: {listing(always)}." if len(always) else "None is needed everywhere.",
+        f"Needed nowhere: {listing(never)}." * bool(len(never)),
         "Found is by a motif's signs, and needed by its lesion. Grey bars are the networks tested.",
     )
 
