@@ -17,6 +17,9 @@ BUILT_IN = (
     "slotlab.analysis.patching:PATCHING",
     "slotlab.papers.wang.circuit:CIRCUIT",
     "slotlab.papers.wang.circuit:CONNECTIONS",
+    "slotlab.papers.wang.subspaces:SUBSPACES",
+    "slotlab.papers.wang.lesions:LESIONS",
+    "slotlab.papers.wang.participation:PARTICIPATION",
     "slotlab.analysis.performance:PERFORMANCE",
     "slotlab.analysis.learning:LEARNING",
 )
