@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from trial_tables import as_table
 
 import slotlab as sl
-from slotlab.io.tables import cells
+from slotlab.io.tables import sheet
 
 PEOPLE = Path(__file__).parents[3] / "shared/data/peteranderl-2017-five-people.dat"
 CLEAN = """subject,trial,position,stimulus,response
@@ -115,7 +115,7 @@ def test_an_unclosed_quote_swallows_no_rows(tmp_path):
 def test_radians_given_as_degrees_and_the_size_limit(tmp_path, monkeypatch):
     with pytest.raises(sl.InputError, match="--unit radians"):
         read(tmp_path, "trial,position,stimulus,response\n1,1,3.1,-2.2")
-    monkeypatch.setattr(cells, "MAX_BYTES", 10)
+    monkeypatch.setattr(sheet, "MAX_BYTES", 10)
     with pytest.raises(sl.InputError, match="larger than the limit"):
         read(tmp_path, CLEAN)
 

@@ -5,15 +5,16 @@ from typing import Annotated, Any
 
 import typer
 
-import slotlab
+from slotlab.cli.advice import read_or_advise
 from slotlab.cli.console import Output, Overrides, announce, plain_errors, printed_log
 from slotlab.core.errors import InputError
 
 
 def analyze(
+    context: typer.Context,
     out: Output,
-    source: Annotated[
-        str | None,
+    sources: Annotated[
+        list[str] | None,
         typer.Argument(metavar="[SOURCE]", help="A weights file, or a shipped network such as network-1."),
     ] = None,
     activation: Annotated[
@@ -23,9 +24,14 @@ def analyze(
         str | None, typer.Option(metavar="G", help="Of foreign weights: identity or scaled-tanh.")
     ] = None,
     overrides: Overrides = None,
-    trials: Annotated[Path | None, typer.Option(metavar="TABLE", help="Your table, with a row for each item.")] = None,
+    trials: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="TABLE", help="Your text, Excel or MATLAB file; or several, or their folder."),
+    ] = None,
     activity: Annotated[Path | None, typer.Option(metavar="ARRAY", help="Its neurons, as .npy or .npz.")] = None,
-    unit: Annotated[str | None, typer.Option(metavar="U", help="Of its angles: radians, degrees or index.")] = None,
+    unit: Annotated[
+        str | None, typer.Option(metavar="U", help="Of its items: radians, degrees, index, category or position.")
+    ] = None,
     values: Annotated[int | None, typer.Option(metavar="N", help="The number of locations, for --unit index.")] = None,
     period: Annotated[
         str | None, typer.Option(metavar="P", help="The length of its circle: 180 or pi for orientations, 1 for turns.")
@@ -36,11 +42,21 @@ def analyze(
     axes: Annotated[
         str | None, typer.Option(metavar="A,B,C", help="Of the array. By default, trial,time,neuron.")
     ] = None,
-    column: Annotated[list[str] | None, typer.Option(metavar="NAME=THEIRS", help="Your header for a column.")] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=THEIRS", help="Your header for a column, a list of them, or numbers such as 4-9."),
+    ] = None,
+    by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Analyse its conditions apart.")] = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=VALUES", help="Keep only these rows, as in phase=test.")
+    ] = None,
+    sheet: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="The sheet of a workbook, or a MATLAB variable.")
+    ] = None,
 ) -> None:
     """Dissect one network, or analyse your own trials. Given both, draw the network beside them."""
     with plain_errors(), printed_log():
-        if not (source or trials):
+        if not (sources or trials):
             raise InputError("There is nothing to analyse. Give a network, such as network-1, or --trials TABLE.")
         reading: dict[str, Any] = {
             "unit": unit and unit.lower(),
@@ -48,10 +64,16 @@ def analyze(
             "period": period,
             "missing": missing,
             "axes": axes,
+            "activity": activity,
+            "column": column,
+            "by": by,
+            "where": where,
+            "sheet": sheet,
         }
-        for option, given in {**reading, "activity": activity, "column": column}.items():
+        for option, given in reading.items():
             if not trials and given not in (None, []):
                 raise InputError(f"--{option} describes your own data. Give --trials TABLE too.")
+        source, tables = _sorted_out(sources or [], trials or [])
         if not source and (activation or output):
             raise InputError("--activation and --output describe weights. For the folder to write, use -o.")
         for pair in column or ():
@@ -61,9 +83,24 @@ def analyze(
 
         net, settings = workflow.load_with_overrides(source, overrides or (), activation=activation, output=output)
         name = Path(source or "").name.removesuffix(".safetensors").removesuffix(".npz")
-        if trials:
-            columns = dict(pair.split("=", 1) for pair in column or ())
-            recordings = slotlab.read_trials(trials, activity, columns=columns, **reading)
-            announce(workflow.analyze(recordings, out, name=trials.stem, beside=net, beside_name=name, **settings))
+        if tables:
+            recordings = read_or_advise(tables, reading, context)
+            announce(workflow.analyze(recordings, out, name=_name(tables), beside=net, beside_name=name, **settings))
         elif net:
             announce(workflow.analyze(net, out, name=name, **settings))
+
+
+def _sorted_out(arguments: list[str], trials: list[Path]) -> tuple[str | None, list[Path]]:
+    """The network and the tables. A shell makes --trials *.csv into one value and further arguments."""
+    suffixes = {path.suffix.lower() for path in trials} - {""}
+    tables = [own for own in arguments if Path(own).suffix.lower() in suffixes]
+    networks = [own for own in arguments if own not in tables]
+    if len(networks) > 1:
+        raise InputError(f"{networks[0]} and {networks[1]} are two networks. Give one, and each table after --trials.")
+    return next(iter(networks), None), [*trials, *map(Path, tables)]
+
+
+def _name(tables: list[Path]) -> str:
+    """That of the one file, and else of their folder."""
+    first = tables[0].absolute()
+    return (first.stem if len(tables) == 1 and first.exists() else first.parent.name) or "trials"

@@ -1,80 +1,48 @@
 """A table's stimuli and responses as radians of the full circle, unless their meaning is in doubt."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
 from slotlab.core import circular
-from slotlab.core.errors import InputError, suggest
-from slotlab.core.ring import FULL_TURN
+from slotlab.core.errors import InputError
+from slotlab.core.ring import FULL_TURN, Ring
 from slotlab.io.tables.cells import Cells
-from slotlab.io.tables.codes import NO_CODE, refuse_codes
+from slotlab.io.tables.codes import refuse_codes, refuse_outside
+from slotlab.io.tables.coding import NO_CODE, Coding, Items
 from slotlab.io.tables.scales import are_directions, may_be_orientations, refuse_mixed_scales
 
-UNITS = ("radians", "degrees", "index")
 
-
-@dataclass(frozen=True)
-class Coding:
-    """What the user says of the numbers in the table."""
-
-    unit: str | None
-    values: int | None
-    period: float | None
-    missing: tuple[str, ...]
-
-    @classmethod
-    def of(
-        cls, unit: str | None, values: int | None, period: float | str | None, missing: Iterable[object] | float | None
-    ) -> "Coding":
-        if unit is not None and unit not in UNITS:
-            raise InputError(f"There is no unit {unit!r}. {suggest(unit, UNITS)}")
-        if values is not None and (unit != "index" or values < 2):
-            raise InputError(f"--values {values} is not allowed. It goes with --unit index, and is 2 or more.")
-        length = None if period is None else _period(period, unit)
-        if unit is None and length in (180, 360):
-            unit = "degrees"
-        codes = missing if isinstance(missing, Iterable) and not isinstance(missing, str) else [missing]
-        return cls(unit, values, length, tuple(str(code).strip().lower() for code in codes if code is not None))
-
-
-@dataclass(frozen=True, eq=False)
-class Angles:
-    """A value for each row of the table."""
-
-    stimuli: np.ndarray
-    responses: np.ndarray | None  # None if no row has one
-    coded: int  # responses that were a missing code
-    scale: str  # how the numbers were taken, in words
-
-
-def read_angles(cells: Cells, coding: Coding) -> Angles:
+def read_angles(cells: Cells, coding: Coding) -> Items:
+    if np.isnan(cells.parsed("stimulus")).all():
+        hint = "That is no angle. Add --unit category for letters, digits or words."
+        cells.refuse(~cells.blank("stimulus"), "stimulus", hint, ("unit", "category"))
     read = cells.whole_numbers if coding.unit == "index" else cells.numbers
-    given, coded = {"stimulus": read("stimulus")}, 0
+    given, coded, surplus = {"stimulus": read("stimulus")}, 0, np.empty(0)
     if "response" in cells:
-        coded = cells.clear("response", coding.missing)
+        coded = cells.clear("response", coding)
         if np.isfinite(responses := read("response", blanks=True)).any():
             given["response"] = responses
     _refuse_wrong_unit(cells, given["stimulus"], coding)
     first, period, scale = (_locations if coding.unit == "index" else _circle)(cells, given, coding)
+    if cells.surplus:
+        surplus = cells.surplus.numbers("response")
+        reach = first + period * FULL_TURN / (2 * np.pi)
+        refuse_outside(cells.surplus, {"response": surplus}, -reach, reach, "That is beyond the circle.")
+    given["surplus"] = surplus
     angles = {name: circular.wrap((numbers - first) * (2 * np.pi / period)) for name, numbers in given.items()}
-    return Angles(angles["stimulus"], angles.get("response"), coded, scale)
+    ring = Ring(shown=_shown(coding, period))
+    return Items(
+        angles["stimulus"], angles.get("response"), angles["surplus"], coded, lambda _: ring, f"Angles: {scale}."
+    )
 
 
-def _period(given: float | str, unit: str | None) -> float:
-    try:
-        period = float({"pi": math.pi, "2pi": 2 * math.pi}.get(str(given).strip().lower(), given))
-    except (TypeError, ValueError):
-        period = math.nan
-    if not 0 < period < math.inf:
-        raise InputError(f"--period {given} is not allowed. Give the length of the circle, such as 180, 360 or pi.")
-    if unit == "index":
-        raise InputError("--period does not go with --unit index. Give the number of locations with --values.")
-    if (unit == "radians" and period > FULL_TURN) or (unit == "degrees" and not FULL_TURN < period <= 360):
-        raise InputError(f"--period {given} is not in {unit}. Give it in the table's own unit, or leave out --unit.")
-    return period
+def _shown(coding: Coding, period: float) -> tuple[float, str] | None:
+    """The user's own circle, for figures."""
+    if coding.unit in ("degrees", "index"):
+        return float(period), "°" if coding.unit == "degrees" else "locations"
+    unit = "rad" if coding.unit or period == np.pi else "turns" if period == 1 else "units"
+    return None if period == 2 * np.pi else (period, unit)
 
 
 def _refuse_wrong_unit(cells: Cells, stimuli: np.ndarray, coding: Coding) -> None:
@@ -82,7 +50,7 @@ def _refuse_wrong_unit(cells: Cells, stimuli: np.ndarray, coding: Coding) -> Non
     if small and (coding.unit == "degrees" or (whole and not (coding.unit or coding.period))):
         hint = (
             f"All stimuli are {'whole numbers' if whole else 'angles'} below 7. Add --unit index if they number "
-            "locations, --period 1 if they are turns, or else --unit radians."
+            "locations, --unit category if they are digits, --period 1 if they are turns, or else --unit radians."
         )
         cells.refuse(stimuli != 0, "stimulus", hint)
 
@@ -99,7 +67,7 @@ def _locations(cells: Cells, given: dict[str, np.ndarray], coding: Coding) -> tu
         )
     count = coding.values or stimuli.max() + 1 - first
     last = first + count - 1
-    _refuse_outside(cells, given, first, last, f"Locations run from {first:g} to {last:g}. Check --values.")
+    refuse_outside(cells, given, first, last, f"Locations run from {first:g} to {last:g}. Check --values.")
     return first, count, f"{count:g} locations" + ("" if coding.values else ", up to the highest stimulus")
 
 
@@ -111,9 +79,13 @@ def _circle(cells: Cells, given: dict[str, np.ndarray], coding: Coding) -> tuple
     elif unit is None and period:
         turn, limit, hint = period, period * FULL_TURN / (2 * np.pi), f"That is beyond --period {period:g}."
     else:
-        turn, limit, hint = 2 * np.pi, FULL_TURN, "That is too large for radians. Add --unit degrees or --unit index."
-    _refuse_outside(cells, given, -limit, limit, hint)
-    stimuli, responses = given["stimulus"], given.get("response", np.full(len(cells.text), np.nan))
+        turn, limit, hint = 2 * np.pi, FULL_TURN, "That is too large for radians."
+        sizes = np.abs(given["stimulus"])
+        remedy = f"{hint} Add --unit degrees, --unit index for numbered locations, or --unit category for digits."
+        cells.refuse(sizes > limit, "stimulus", remedy, *[("unit", "degrees")] * bool(45 < sizes.max() <= 360))
+        hint += " Give stimuli and responses in one unit."
+    refuse_outside(cells, given, -limit, limit, hint)
+    stimuli, responses = given["stimulus"], given.get("response", np.full(len(cells), np.nan))
     if not (unit or period) and np.abs(stimuli).max() <= 1 and not (np.abs(responses) > 1.5).any():
         hint = "All stimuli lie within 1 of zero. Add --period 1 if they are turns, or else --unit radians."
         cells.refuse(stimuli != 0, "stimulus", hint)
@@ -138,10 +110,3 @@ def _refuse_wrong_period(stimuli: np.ndarray, responses: np.ndarray, coding: Cod
             f"{these} go beyond one circle of {half}, and the responses tell each from its opposite. "
             f"Give --period {full} if they are directions. If they are orientations, write the stimuli modulo {half}."
         )
-
-
-def _refuse_outside(cells: Cells, given: dict[str, np.ndarray], low: float, high: float, hint: str) -> None:
-    for name, numbers in given.items():
-        if (outside := (numbers < low) | (numbers > high)).any():
-            code = f" If it means no response, add --missing {numbers[outside][0]:g}." if name == "response" else ""
-            cells.refuse(outside, name, hint + code)

@@ -1,14 +1,16 @@
-"""Numbers that stand for "no response", and would be scored as angles."""
+"""Numbers that stand for "no response", and would be scored."""
 
 import numpy as np
 from scipy.special import pdtrc
 
 from slotlab.core import circular
+from slotlab.io.tables.advice import typed
 from slotlab.io.tables.cells import Cells
+from slotlab.io.tables.coding import NO_CODE
 from slotlab.io.tables.scales import ROUNDING
 
-NO_CODE = "none"  # as a missing code: what looks like one is an angle
 _USUAL_CODES = (*range(-9, 0), -77, -88, -99, 77, 88, 99)
+_MOST_CODES = 3
 _MOST_OPTIONS = 36  # of a discrete set of responses
 _PILE = 6  # times as common as any rival
 _LEAST_SHARE = 0.02  # of the responses: less moves a mean error by under 0.03
@@ -35,9 +37,22 @@ def refuse_codes(cells: Cells, stimuli: np.ndarray, responses: np.ndarray, perio
         suspects.append(pile)
     if suspects:
         coded = np.isin(responses, suspects)
-        options = " ".join(f"--missing {np.format_float_positional(code, trim='-')}" for code in np.unique(suspects))
-        hint = f"That looks like a code for no response ({coded.sum()} of {len(coded)} rows): add {options}."
-        cells.refuse(coded, "response", f"{hint} {otherwise}")
+        options = _as_missing(np.array(suspects))
+        hint = f"That looks like a code for no response ({coded.sum()} of {len(coded)} rows): add {typed(*options)}."
+        cells.refuse(coded, "response", f"{hint} {otherwise}", *options)
+
+
+def refuse_outside(cells: Cells, given: dict[str, np.ndarray], low: float, high: float | np.ndarray, hint: str) -> None:
+    """Refuse numbers out of range. If the responses have only a few such, those are probably codes."""
+    for name, numbers in given.items():
+        if (outside := (numbers < low) | (numbers > high)).any():
+            options = _as_missing(numbers[outside]) if name == "response" else []
+            code = f" If it means no response, add {typed(*options[:_MOST_CODES])}." if options else ""
+            cells.refuse(outside, name, hint + code, *options * (len(options) <= _MOST_CODES))
+
+
+def _as_missing(codes: np.ndarray) -> list[tuple[str, str]]:
+    return [("missing", np.format_float_positional(code, trim="-")) for code in np.unique(codes)[: _MOST_CODES + 20]]
 
 
 def _common_usual_codes(stimuli: np.ndarray, misses: np.ndarray) -> list[float]:

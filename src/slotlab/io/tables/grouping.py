@@ -7,7 +7,9 @@ import pandas as pd
 
 from slotlab.core.errors import InputError
 from slotlab.core.events import MAX_LENGTH
+from slotlab.io.tables.advice import Refusal
 from slotlab.io.tables.cells import Cells
+from slotlab.io.tables.keys import name_subjects, remedy, trial_key
 from slotlab.io.tables.labels import folded, natural, ranks
 
 
@@ -18,21 +20,30 @@ class TableTrials:
         labels: each trial's `trial`, and its `subject` if the table has one.
         of_row: each row's trial.
         order: the rows, by trial and then by position.
+        first_rows: each trial's first.
     """
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, cells: Cells, *, extend_key: bool = False) -> None:
         self.cells = cells
-        given = {name: cells.labels(name) for name in ("subject", "trial") if name in cells}
+        name_subjects(cells)
+        key = trial_key(cells, extend_key)
+        given = {"subject": cells.labels("subject")} if "subject" in cells else {}
+        given["trial"] = _one_label(cells, key)
         frame = pd.DataFrame({name: ranks(labels) for name, labels in given.items()})
         self.repeated = len(frame.drop_duplicates()) > frame.trial.nunique()
         self.of_row = frame.groupby(list(frame) if self.repeated else "trial").ngroup().to_numpy()
         self.lengths = np.bincount(self.of_row)
         self.position = cells.whole_numbers("position")
+        if np.bincount(self.of_row, self.position == 0).all():
+            self.position = self.position + 1
+            cells.sheet.notes.append("Positions: counted from 0 in every trial, and from 1 in the results.")
         cells.refuse(self.position < 1, "position", "Positions count from 1.")
         cells.refuse(self.position > MAX_LENGTH, "position", f"The limit is {MAX_LENGTH} items a trial.")
         self.order = np.lexsort((self.position, self.of_row))
         self._first = np.cumsum(self.lengths) - self.lengths  # in `order`
-        self.labels = {name: labels[self.order[self._first]] for name, labels in given.items()}
+        self.first_rows = self.order[self._first]
+        self.labels = {name: labels[self.first_rows] for name, labels in given.items()}
+        self._key = {word: labels[self.first_rows] for word, labels in key.items()}
         self.subjects = self.labels.get("subject")
         self._check_spellings()
         self._check_positions()
@@ -43,7 +54,22 @@ class TableTrials:
         return len(self.lengths)
 
     def name(self, trial: int) -> str:
-        return " of ".join(f"{name} {labels[trial]}" for name, labels in reversed(self.labels.items()))
+        parts = ({} if self.subjects is None else {"subject": self.subjects}) | self._key
+        return " of ".join(f"{name} {labels[trial]}" for name, labels in reversed(parts.items()))
+
+    def condition(self, name: str) -> np.ndarray:
+        """Each trial's value in a column of --by."""
+        cells = self.cells
+        (place,) = cells.places[name] = cells.columns.places(name, cells.sheet)
+        cells.text[name] = cells.sheet.text(place)[cells.origin]
+        values = cells.labels(name)
+        if values.dtype.kind == "U" and np.isfinite(cells.parsed(name)).all():
+            values = cells.parsed(name)
+        own = values[self.first_rows]
+        cells.refuse(
+            values != own[self.of_row], name, "Another row of that trial differs. --by takes one value a trial."
+        )
+        return own
 
     def rows(self, trials: np.ndarray) -> np.ndarray:
         """(trial, position), for trials of one length."""
@@ -53,8 +79,8 @@ class TableTrials:
         return self.rows(np.array([trial]))[0]
 
     def _spelling(self, trial: int) -> str:
-        row = self.cells.text.index[self._own_rows(trial)[0]]
-        return f"{self.cells.text.subject[row]!r} (row {row})"
+        row = self.first_rows[trial]
+        return f"{self.cells.text['subject'][row]!r} ({self.cells.row(row)})"
 
     def _check_spellings(self) -> None:
         if self.subjects is None or self.subjects.dtype.kind != "U":
@@ -72,26 +98,27 @@ class TableTrials:
         due = np.arange(len(self.order)) - np.repeat(self._first, self.lengths) + 1
         if (wrong := np.flatnonzero(found != due)).size:
             i = wrong[0]
-            trial, rows = self.of_row[self.order[i]], self.cells.text.index[self.order[[i - 1, i]]]
+            trial, rows = self.of_row[self.order[i]], self.order[[i - 1, i]]
             if found[i] > due[i]:
                 raise InputError(
                     f"{self.name(trial)} has no position {due[i]}. "
                     f"{self._other_spelling(trial) or 'Add'} its row, with an empty response if need be."
                 )
-            raise InputError(
-                f"{self.name(trial)} has position {found[i]:g} twice, in rows {rows[0]} and {rows[1]}. "
-                "Remove one, or tell the trials apart by their number or a subject column."
-            )
+            cells, (hint, options) = self.cells, remedy(self.cells, *rows)
+            twice = "comes twice" if cells.spread_out else f"has position {found[i]:g} twice"
+            raise Refusal(f"{self.name(trial)} {twice}, in {cells.sheet.rows(*cells.origin[rows])}. {hint}", *options)
 
     def _check_lengths(self) -> None:
         wrong = (self.cells.parsed("length") != self.lengths[self.of_row]) & ~self.cells.blank("length")
         trial = self.of_row[wrong.argmax()]
         if wrong.any():
+            hint = f"{self._other_spelling(trial) or 'Add'} a row for each item, with an empty response if need be."
+            if self.cells.spread_out:
+                hint = "If its list has lost a leading 0, or has items of several digits, put spaces between items."
             self.cells.refuse(
                 wrong,
                 "length",
-                f"But {self.name(trial)} ends at position {self.lengths[trial]}. "
-                f"{self._other_spelling(trial) or 'Add'} a row for each item, with an empty response if need be. "
+                f"But {self.name(trial)} ends at position {self.lengths[trial]}. {hint} "
                 "If the column means something else, leave it out with --column length=",
             )
 
@@ -111,3 +138,17 @@ class TableTrials:
                 "spell them alike. Otherwise add"
             )
         return None
+
+
+def _one_label(cells: Cells, key: dict[str, np.ndarray]) -> np.ndarray:
+    """For a key of several columns: its place in their sorted order, as a number if all are numbers."""
+    if len(key) == 1:
+        return key["trial"]
+    frame = pd.DataFrame({word: ranks(labels) for word, labels in key.items()})
+    numbers = frame.groupby(list(frame)).ngroup().to_numpy() + 1
+    if all(labels.dtype.kind != "U" for labels in key.values()):
+        return numbers
+    first = np.unique(numbers, return_index=True)[1]
+    names = np.array([", ".join(map(str, own)) for own in zip(*(labels[first] for labels in key.values()))])
+    cells.text["trial"] = names.astype(object)[numbers - 1]
+    return names[numbers - 1]

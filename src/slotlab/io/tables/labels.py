@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 
 def folded(label: object) -> str:
@@ -25,7 +26,7 @@ def _unaccented(label: str) -> str:
 
 def ranks(labels: np.ndarray) -> np.ndarray:
     """Each label's place among the distinct ones, in the order in which a person would count them."""
-    distinct, which = np.unique(labels, return_inverse=True)
+    which, distinct = pd.factorize(labels, sort=True)
     if labels.dtype.kind != "U":
         return which
     return np.argsort(sorted(range(len(distinct)), key=lambda i: natural(distinct[i])))[which]

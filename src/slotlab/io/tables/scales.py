@@ -14,7 +14,7 @@ ROUNDING = 0.01  # radians
 
 def refuse_mixed_scales(cells: Cells, given: dict[str, np.ndarray], period: float) -> None:
     """Refuse a column, or one subject's part of it, that keeps below 7 where other angles seldom do."""
-    subjects = cells.labels("subject") if "subject" in cells else np.zeros(len(cells.text))
+    subjects = cells.labels("subject") if "subject" in cells else np.zeros(len(cells))
     sizes = pd.DataFrame(given).abs().replace(0, np.nan)  # zero is the same on every scale
     by_subject = sizes.groupby(subjects)
     small = by_subject.transform("max") <= FULL_TURN

@@ -1,0 +1,55 @@
+"""Excel's workbooks."""
+
+import re
+import zipfile
+import zlib
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+from python_calamine import CalamineError
+
+from slotlab.core.errors import InputError
+from slotlab.io.tables.advice import naming
+from slotlab.io.tables.sheet import limit_bytes, limit_cells
+
+MAX_SPAN = 10_000_000  # cells of a workbook, with the empty ones between them
+_FILLED = rb"""\sr=["']%b["'][^>]*(?<!/)>"""  # the address of a cell that has content
+_SHARED = rb"""t=["']s["'][^>]*>\s*<(?:\w+:)?v>(\d{1,9})<"""
+
+
+def read_workbook(path: Path) -> dict[str, pd.DataFrame]:
+    """All the cells of each sheet."""
+    try:
+        if zipfile.is_zipfile(path):
+            _limit_unpacked(path)
+        return pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine")
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(
+            f"it is truncated, damaged, locked or no workbook ({error}). Save it again as .xlsx, without a password."
+        ) from None
+
+
+def _limit_unpacked(path: Path) -> None:
+    """The reader holds every cell up to the last, and a copy of a shared text for each cell that shows it."""
+    with zipfile.ZipFile(path) as archive:
+        limit_bytes(sum(member.file_size for member in archive.infolist()), "unpacked, it is")
+        if damaged := archive.testzip():  # which also finds a size that is understated
+            raise zipfile.BadZipFile(damaged)
+        texts, uses, span = [], Counter[bytes](), 0
+        for name in archive.namelist():
+            xml = archive.read(name)
+            if name.lower().endswith("sharedstrings.xml"):
+                texts = [len(text) for text in re.split(rb"<(?:\w+:)?si\b", xml)[1:]]
+            elif b"sheetData" in xml:
+                uses.update(re.findall(_SHARED, xml))
+                rows = max(map(int, set(re.findall(_FILLED % rb"[A-Z]{1,7}(\d{1,12})", xml))), default=0)
+                width = max(map(_column, set(re.findall(_FILLED % rb"([A-Z]{1,7})\d+", xml))), default=0)
+                with naming(Path(name).stem):
+                    limit_cells(rows, width, max(1, MAX_SPAN - span))
+                span += rows * width
+    limit_bytes(sum(texts[int(i)] * count for i, count in uses.items() if int(i) < len(texts)), "unpacked, it is")
+
+
+def _column(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))

@@ -1,0 +1,140 @@
+"""A whole list in one cell: `4 7 1`, `[4, 7, 1]`, `4-7-1` or `471`."""
+
+import json
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from slotlab.core.events import MAX_LENGTH
+from slotlab.io.tables.cells import Cells
+from slotlab.io.tables.coding import Coding
+from slotlab.io.tables.sheet import limit_cells
+from slotlab.io.tables.text import BLANK, each, is_blank, is_number
+
+MAX_ITEMS = 20_000_000  # trials times the longest list
+Split = Callable[[str], list[str]]
+_PUNCTUATION = re.compile(r"\s*[,;|]\s*")
+_ANY_GAP = re.compile(r"\s*[,;|]\s*|\s+")
+_BESIDE_DECIMAL_COMMAS = re.compile(r"\s*[;|]\s*|,?\s+")
+_HYPHEN = re.compile(r"(?<=[\w.])-|\s*[,;|]\s*|\s+")
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
+_CONVERTED = re.compile(
+    rf"\d{{4}}-\d\d-\d\d.*|\d\d?/\d\d?(/\d+)?( .*)?|\d\d?\.\d\d?\.\d+|\d\d?[-.] ?{_MONTH}([- ]\d+)?|{_MONTH}[- ]\d\d"
+    r"|\d\d?:\d\d(:\d\d)?|\d([.,]\d+)?e\+[1-9]\d",
+    re.IGNORECASE,
+)
+CODE_LIKE = re.compile(r"-\d+|99+|blank|pass|skip(ped)?|miss(ing|ed)?|time.?out|no.?resp(onse)?|dk", re.IGNORECASE)
+_AS_TEXT = "Export the data again, and keep this column as text."
+
+
+def refuse_converted(cells: Cells, name: str) -> None:
+    """Spreadsheets turn 4-7 or 4 7 into a date, and twelve digits into 4.71E+11."""
+    hint = f"That looks like a date or a rounded number that a spreadsheet made of a list. {_AS_TEXT}"
+    cells.refuse(each(lambda text: bool(_CONVERTED.fullmatch(text)), cells.text[name], bool), name, hint)
+
+
+def split_column(cells: Cells, name: str, split: Split) -> np.ndarray:
+    """(row, item), padded with empty cells."""
+    which, distinct = pd.factorize(cells.text[name])
+    lists = [split(text[: 100 * MAX_LENGTH]) for text in distinct]
+    counts, most = np.array(list(map(len, lists))), MAX_LENGTH * (1 if name == "stimulus" else 2)
+    too_long = (counts > most) | np.array([len(text) > 100 * MAX_LENGTH for text in distinct])
+    cells.refuse(too_long[which], name, f"That is too long: the limit is {most} items a trial.")
+    limit_cells(len(which), counts.max(), MAX_ITEMS)
+    items = np.full((len(lists), max(1, counts.max())), "", object)
+    items[np.arange(items.shape[1]) < counts[:, None]] = [item for own in lists for item in own]
+    return items[which]
+
+
+def _bare(text: str) -> str:
+    """Without the brackets of a list, or the names that jsPsych's surveys give their answers."""
+    if text.startswith('{"'):
+        try:
+            return ",".join("" if own is None else str(own).strip() for own in json.loads(text).values())
+        except (ValueError, RecursionError):
+            return text
+    text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", text) if "np." in text else text
+    return text.removeprefix("c(" if text[-1:] == ")" else "").strip("[]() ") if text[-1:] in "])" else text
+
+
+def _splitter(gap: re.Pattern[str]) -> Split:
+    def split(text: str) -> list[str]:
+        items = [item.strip("'\"") for item in gap.split(_bare(text))]
+        if len(items) > 1 and text[-1] == "]":  # the keys that PsychoPy logs
+            items = [item.removeprefix("num_") for item in items[: -1 if items[-1] in ("return", "enter") else None]]
+        return items
+
+    return split
+
+
+def _hyphenated(texts: np.ndarray) -> bool:
+    bare = [_bare(text) for text in texts]
+    return not any(map(_ANY_GAP.search, bare)) and 2 * sum(bool(_HYPHEN.search(text)) for text in bare) > len(bare)
+
+
+def number_splitter(column: np.ndarray, listed: bool) -> Split:
+    """For angles, positions or times. Unless the column is known to be `listed`, 10,5 is one number."""
+    texts = pd.unique(column)
+    if not listed and all(is_number(text) or not re.search(r"\d.*\d|^\[", text) for text in texts):
+        return lambda text: [text]
+    if _hyphenated(texts) and not any("e-" in text for text in texts):
+        return _splitter(_HYPHEN)
+    parted = any(re.search(r"\d\s+[-\d]|[;|]|,\s", text) for text in texts)
+    return _splitter(_BESIDE_DECIMAL_COMMAS if parted and not any("." in text for text in texts) else _ANY_GAP)
+
+
+def word_splitter(stimuli: np.ndarray, coding: Coding, packed: bool) -> tuple[Split, bool]:
+    """For categories, and whether each character is an item. That needs `packed` to be allowed."""
+    texts = pd.unique(stimuli)
+    punctuated = [bare for text in texts if _PUNCTUATION.search(bare := _bare(text))]
+    phrases = any(" " in item for bare in punctuated for item in _PUNCTUATION.split(bare))
+    split = _splitter(_HYPHEN if _hyphenated(texts) else _PUNCTUATION if phrases else _ANY_GAP)
+    parted = (split(text) for text in texts)
+    apart = [item for text, own in zip(texts, parted) if len(own) > 1 or text[:1] == "[" for item in own]
+    if any(len(item) > 1 and not is_blank(item) for item in apart) or not (packed or apart):
+        return split, False
+    coded = coding.coded()
+
+    def characters(text: str) -> list[str]:
+        items = split(text)
+        whole = len(items) > 1 or items[0] in BLANK or coded(items[0]) or _is_code(items[0])
+        return items if whole else list(re.sub(r"(?<=\d)\.0$", "", items[0]))
+
+    def _is_code(text: str) -> bool:
+        return bool(CODE_LIKE.fullmatch(text)) and text not in shown and text.lower() not in ("dk", "99")
+
+    shown = set(texts)
+    return characters, True
+
+
+def refuse_lost_zeros(cells: Cells) -> None:
+    """Where `047` was taken for a number, the list has become `47`. The sign is that no list begins with a zero."""
+
+    def facts(name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        text = each(lambda own: own.removesuffix(".0") if own.removesuffix(".0").isdecimal() else "", cells.text[name])
+        return (
+            each(len, text, int),
+            each(lambda own: "0" in own, text, bool),
+            each(lambda own: own[:1] == "0", text, bool),
+        )
+
+    fraction = each(lambda own: bool(re.fullmatch(r"\d+\.\d*[1-9]", own)), cells.text["stimulus"], bool)
+    cells.refuse(fraction, "stimulus", f"That looks like a list with a comma, taken for a number. {_AS_TEXT}")
+    length, has_zero, leads = facts("stimulus")
+    hint = f"No list in its column begins with 0, though 0 is an item, so it may have lost one. {_AS_TEXT} "
+    hint += "If none is lost, put spaces between the items."
+    # In text, so few zeros may just happen not to come first.
+    telling = np.sum(1 / length[has_zero]) > 3
+
+    def may_have_lost(name: str) -> bool:
+        return has_zero.any() and (telling or cells.sheet.holds_numbers(cells.places[name][0]))
+
+    if may_have_lost("stimulus") and not leads.any() and "length" not in cells:
+        cells.refuse((length > 0) & np.isin(length + 1, length), "stimulus", f"{hint[:-1]}, or give a column length.")
+    if len(cells.places.get("response", ())) == 1:
+        typed, typed_zero, typed_leads = facts("response")
+        if not (typed_leads & (typed > 1)).any():
+            short = (typed > 0) & (typed < length) & ~typed_zero
+            cells.refuse(short & (has_zero if may_have_lost("response") else leads), "response", hint)
