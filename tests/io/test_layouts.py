@@ -108,6 +108,14 @@ def test_angles_in_a_cell(read, shown):
     assert degrees(own.surplus).tolist() == [[30]] and own.latencies is None  # one time for the whole list
 
 
+@pytest.mark.parametrize(
+    ("times", "expected"), [("1,418;612", [1418, 612]), ("1.418;2", [1.418, 2]), ("0.418;120", [0.418, 120])]
+)
+def test_latencies_with_thousands(read, times, expected):
+    (own,) = read(f"stimulus;response;rt1;rt2 / AB;AB;{times}", **LETTERS)
+    assert own.latencies.tolist() == [expected]
+
+
 def test_a_probe_among_non_targets(read):
     text = "stimulus,response,non_target_1,non_target_2,cue / 170,5,40,90,2 / 20,,100,NA,2"
     two, three = read(text, period=180)
@@ -208,14 +216,14 @@ LONG = "trial,position,stimulus,response,load / 1,1,A,A,x / 1,2,B,B,{}"
         ("stimulus,response / 047,47 / 123,123", {}, "row 2 has response = '47'.*lost one"),
         ("stimulus,response / 47,47" + " / 407,407" * 10, {}, "row 2 has stimulus = '47'.*lost one"),
         ("stimulus,response,length / 47,47,3 / 123,123,3", {}, "row 2 has length = '3'.*leading 0"),
-        ("stimulus,response / 12 7 3,1273", {}, "row 2 has response = '1273' in column response.*put spaces"),
+        ("stimulus,response / 12 7 3,1273 / 3 7,3 7", {}, "row 2 has response = '1273' in column response.*put spaces"),
         ("stimulus,response / 4 7 1 3,47 13", {}, "longer than any item"),
         ("stimulus,response / 4-7-1,07-Apr", {}, "row 2 has response = '07-Apr'.*date"),
         ("stimulus,response / 4/7/2001,471", {}, "date"),
         ("stimulus,response / 4.71E+11,471", {}, "rounded number"),
         ("stimulus,response / 4.7,47", {}, "taken for a number"),
         ("stimulus,response / 471,4x1", {}, "add --missing x"),
-        ("stimulus,response / FKL,timeout", {}, "add --missing timeout"),
+        ("stimulus,response / FKL,timeout / FK,FK", {}, "add --missing timeout"),
         ("stimulus,response / cat dog,cat -9", {}, "add --missing -9"),
         (f"stimulus,response / {'A' * 65},A", {}, "limit is 64"),
         ("stimulus,response / FKL,FKL", {"unit": None}, "--unit category"),

@@ -13,10 +13,10 @@ from slotlab.io.tables.coding import Coding
 from slotlab.io.tables.columns import HEADERS, ROLES, Columns
 from slotlab.io.tables.labels import folded
 from slotlab.io.tables.sheet import Sheet
-from slotlab.io.tables.text import each, is_blank, number
+from slotlab.io.tables.text import each, is_blank, numbers
 
 __all__ = ["HEADERS", "Cells"]
-_GROUPED = re.compile(r"\d{1,3}(?:[.,'\s]\d{3})+")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,'\s]\d{3})+")
 
 
 class Cells:
@@ -106,7 +106,7 @@ class Cells:
     def parsed(self, name: str) -> np.ndarray:
         """A column of numbers with decimal points or commas, and NaN where a cell holds none."""
         if name not in self._parsed or self._parsed[name][0] is not self.text[name]:
-            self._parsed[name] = self.text[name], each(number, self.text[name], float)
+            self._parsed[name] = self.text[name], numbers(self.text[name])
         return self._parsed[name][1]
 
     def clear(self, name: str, coding: Coding) -> int:
@@ -134,6 +134,13 @@ class Cells:
         self.refuse(values % 1 > 0, name, "Give a whole number.")
         return values
 
+    def times(self, name: str) -> np.ndarray:
+        """Like `parsed`. Among hundreds, 1.234 is a number of milliseconds, and among ones of seconds."""
+        values = self.parsed(name)
+        if (values >= 100).any():
+            self._ungroup(name)
+        return self.parsed(name)
+
     def labels(self, name: str) -> np.ndarray:
         """A column of names: numbers if all are, so that 2 sorts before 10, and else text, each in one case."""
         self.refuse(self.text[name] == "", name, "Fill it in on every row.")
@@ -148,7 +155,7 @@ class Cells:
 
     def _ungroup(self, name: str) -> None:
         """Among plain whole numbers, 1,000 or 1.000 is a thousand."""
-        others = [text for text in pd.unique(self.text[name]) if text]
-        grouped = [text for text in others if len(text) > 3 or not text.isdecimal()]
+        others = [text for text in pd.unique(self.text[name]) if not is_blank(text)]
+        grouped = [text for text in others if len(text) > 3 or not text.lstrip("-").isdecimal()]
         if 0 < len(grouped) < len(others) and all(map(_GROUPED.fullmatch, grouped)):
-            self.text[name] = each(lambda text: re.sub(r"\D", "", text), self.text[name])
+            self.text[name] = each(lambda text: re.sub(r"[.,'\s]", "", text), self.text[name])

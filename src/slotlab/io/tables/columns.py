@@ -15,7 +15,7 @@ _SUBJECTS = ("subject", "participant", "subj", "sub", "observer", "animal", "mon
 HEADERS: dict[str, tuple[str, ...]] = {name: (name,) for name in ROLES} | {
     "subject": tuple(word + end for word in _SUBJECTS for end in ("", "_id", " id", "id")),
     "latency": ("latency", "rt"),
-    "nontarget": tuple(f"non{gap}target{end}" for gap in ("", "_", "-") for end in ("", "s")),
+    "nontarget": tuple(f"non{gap}target{end}" for gap in ("", "_", "-", " ") for end in ("", "s")),
 }
 OF_ITEMS = ("stimulus", "response", "latency", "nontarget", "onset")  # these may take a column for each item
 # Headers that probably mean a column, the likelier first. They are only ever suggested.
@@ -178,5 +178,5 @@ def _demand(word: str, sheet: Sheet, option: str) -> list[int]:
     if _NUMBERS.fullmatch(word):
         raise InputError(f"it has no column {word} for {option}. Its columns run from 1 to {sheet.width}.")
     if not sheet.headed:
-        raise InputError(f"it has no header, so {option} names nothing. Give a number, as in --column {word}=3.")
+        raise InputError(f"it has no header, so {option} names nothing. Give numbers, as in --column {word}=3.")
     raise InputError(f"it has no column {word!r} for {option}. {suggest(word, filter(None, sheet.headers[:40]))}")

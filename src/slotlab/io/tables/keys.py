@@ -38,8 +38,8 @@ def trial_key(cells: Cells, extend: bool) -> dict[str, np.ndarray]:
     if extend and "trial" not in cells.columns.given and _clashes(cells, ()):
         conditions = [place for name in cells.columns.by for place in cells.columns.places(name, sheet)]
         parts = [place for place in _spare(cells) if _PART.fullmatch(plain(sheet.headers[place]))]
-        # A file's name is not taken: the same trial in two files is as often a mistake as a second session.
-        candidates = [place for place in dict.fromkeys(parts + conditions) if place < sheet.width]
+        # A file's name is not among them: the same trial in two files is as often a mistake as a second session.
+        candidates = list(dict.fromkeys(parts + conditions))
         cells.places["trial"] = [*_fewest(cells, candidates, 3), *cells.places["trial"]]
     key = {}
     for place in cells.places["trial"][:-1]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 def folded(label: object) -> str:
     """What is left of a label without its letter case."""
-    return unicodedata.normalize("NFC", str(label)).casefold()
+    return unicodedata.normalize("NFKC", str(label)).casefold()
 
 
 def natural(label: str) -> tuple[Any, ...]:

@@ -23,6 +23,10 @@ def long_form(cells: Cells, coding: Coding) -> Cells:
         if len(cells.places.get("latency", ())) > 1:
             _ignore_latency(cells)
         return cells
+    if "response" in cells and not any(_filled(cells.sheet.texts(cells.places["response"]), coding).any(axis=0)):
+        if coding.unit == "position":
+            raise InputError("every response is empty. Check the response column.")
+        cells.ignore("response")
     grids, characters = _grids(cells, coding)
     answers = grids["response"].shape[1] if "response" in grids else 0
     if "nontarget" in grids:
@@ -193,7 +197,7 @@ def _probed(cells: Cells, grids: Grids, lengths: np.ndarray) -> Cells:
         others = f" If {first} is always the one, add --column stimulus={first} --column nontarget={','.join(rest)}"
         raise InputError(
             "it has a list and one response a trial. Say which item was probed with --column position=YOURS, "
-            f"or name all the columns of responses.{others if rest else ''}"
+            f"or name all the columns of responses, or put spaces between a response's items.{others if rest else ''}"
         )
     return _ask(cells, grids, lengths, _probe(cells, lengths))
 

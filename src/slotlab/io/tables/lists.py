@@ -1,5 +1,6 @@
 """A whole list in one cell: `4 7 1`, `[4, 7, 1]`, `4-7-1` or `471`."""
 
+import functools
 import json
 import re
 from collections.abc import Callable
@@ -18,7 +19,7 @@ Split = Callable[[str], list[str]]
 _PUNCTUATION = re.compile(r"\s*[,;|]\s*")
 _ANY_GAP = re.compile(r"\s*[,;|]\s*|\s+")
 _BESIDE_DECIMAL_COMMAS = re.compile(r"\s*[;|]\s*|,?\s+")
-_HYPHEN = re.compile(r"(?<=[\w.])-|\s*[,;|]\s*|\s+")
+_HYPHEN = re.compile(r"(?<=[\w.?*])-|\s*[,;|]\s*|\s+")
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
 _CONVERTED = re.compile(
     rf"\d{{4}}-\d\d-\d\d.*|\d\d?/\d\d?(/\d+)?( .*)?|\d\d?\.\d\d?\.\d+|\d\d?[-.] ?{_MONTH}([- ]\d+)?|{_MONTH}[- ]\d\d"
@@ -50,6 +51,8 @@ def split_column(cells: Cells, name: str, split: Split) -> np.ndarray:
 
 def _bare(text: str) -> str:
     """Without the brackets of a list, or the names that jsPsych's surveys give their answers."""
+    if text[-1:].isalnum():
+        return text
     if text.startswith('{"'):
         try:
             return ",".join("" if own is None else str(own).strip() for own in json.loads(text).values())
@@ -60,8 +63,11 @@ def _bare(text: str) -> str:
 
 
 def _splitter(gap: re.Pattern[str]) -> Split:
+    @functools.cache
     def split(text: str) -> list[str]:
-        items = [item.strip("'\"") for item in gap.split(_bare(text))]
+        items = gap.split(_bare(text))
+        if "'" in text or '"' in text:
+            items = [item.strip("'\"") for item in items]
         if len(items) > 1 and text[-1] == "]":  # the keys that PsychoPy logs
             items = [item.removeprefix("num_") for item in items[: -1 if items[-1] in ("return", "enter") else None]]
         return items
@@ -93,19 +99,18 @@ def word_splitter(stimuli: np.ndarray, coding: Coding, packed: bool) -> tuple[Sp
     split = _splitter(_HYPHEN if _hyphenated(texts) else _PUNCTUATION if phrases else _ANY_GAP)
     parted = (split(text) for text in texts)
     apart = [item for text, own in zip(texts, parted) if len(own) > 1 or text[:1] == "[" for item in own]
-    if any(len(item) > 1 and not is_blank(item) for item in apart) or not (packed or apart):
+    if any(len(item) > 1 and not is_blank(item) for item in set(apart)) or not (packed or apart):
         return split, False
-    coded = coding.coded()
+    coded, shown = coding.coded(), set(texts)
+
+    def is_code(text: str) -> bool:
+        likely = CODE_LIKE.fullmatch(text) and text.lower() not in ("dk", "99")  # which may be two items
+        return text in BLANK or (text not in shown and bool(coded(text) or likely))
 
     def characters(text: str) -> list[str]:
         items = split(text)
-        whole = len(items) > 1 or items[0] in BLANK or coded(items[0]) or _is_code(items[0])
-        return items if whole else list(re.sub(r"(?<=\d)\.0$", "", items[0]))
+        return items if len(items) > 1 or is_code(items[0]) else list(re.sub(r"(?<=\d)\.0$", "", items[0]))
 
-    def _is_code(text: str) -> bool:
-        return bool(CODE_LIKE.fullmatch(text)) and text not in shown and text.lower() not in ("dk", "99")
-
-    shown = set(texts)
     return characters, True
 
 

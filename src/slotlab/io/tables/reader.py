@@ -117,7 +117,7 @@ def _find_probes(trials: TableTrials, items: Items) -> None:
 def _latencies(cells: Cells) -> np.ndarray | None:
     if "latency" not in cells:
         return None
-    times = cells.parsed("latency")
+    times = cells.times("latency")
     usable = np.isfinite(times) & (times >= 0)
     if not usable.any():
         cells.refuse(np.full(len(cells), "latency" in cells.columns.given), "latency", "Give times, from 0 up.")

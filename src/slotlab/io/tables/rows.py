@@ -60,8 +60,9 @@ def _meets(sheet: Sheet, columns: Columns, condition: str) -> tuple[int, np.ndar
         raise InputError(f"--where {condition} is not COLUMN=VALUES. Write it as in phase=test, or block!=0,1.")
     text, values = sheet.text(places[0]), {meaning(value.strip()) for value in (parts[3], *parts[3].split(","))}
     kept = each(lambda own: meaning(own) in values or parts[3] == "*", text, bool) != bool(parts[2])
-    if not kept.any():
-        raise InputError(f"no row meets --where {condition}. That column has {listed(map(repr, pd.unique(text)), 10)}.")
+    if len(kept) and not kept.any():
+        found = listed(map(repr, pd.unique(text)), 10)
+        raise InputError(f"no row meets --where {condition}. That column has {found}.")
     return places[0], kept
 
 
@@ -96,7 +97,10 @@ def _refuse_practice(sheet: Sheet, place: int) -> None:
     if not flag and sheet.body[place].dtype.kind in "fiub":
         return
     values = pd.unique(text := sheet.text(place))
-    if flag and "training" not in plain(header):
+    if flag and re.search(r"\.(this\w+|ran|keys|rt|started|stopped|text|duration)$", header):
+        # In PsychoPy, only a loop's counter marks its rows: a screen's own data may spill into the next row.
+        practice = [value for value in values if ".this" in header and not is_blank(value)]
+    elif flag and "training" not in plain(header):
         practice = [value for value in values if meaning(value) not in _NO]
     else:
         practice = [value for value in values[:_MOST_PHASES] if len(value) < 60 and _PRACTICE.search(value)]

@@ -28,6 +28,11 @@ def log_reading(source: str, trials: TableTrials, items: Items, neurons: Alignme
     _log.info("Columns used: %s.", listed(roles))
     for note in (*sheet.notes, items.scale):
         _log.info("%s", note)
+    for name in cells.columns.by:
+        values, counts = np.unique(trials.condition(name), return_counts=True)
+        _log.info(
+            "By %s: %s.", name, listed(f"{own} ({counted(count, 'trial')})" for own, count in zip(values, counts))
+        )
     if neurons:
         _log_activity(trials, neurons)
     taken = {place for places in cells.places.values() for place in places}

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from slotlab.io.tables.labels import folded
 
 # As programs write them. In other letter cases they are blank among numbers, but may be words or syllables.
 BLANK = frozenset(
@@ -32,10 +35,10 @@ def as_text(value: Any) -> str:
 
 
 def as_texts(values: np.ndarray) -> np.ndarray:
-    try:
+    if values.dtype != object:
         return each(as_text, values)
-    except TypeError:  # lists have no hash
-        return np.fromiter(map(as_text, values), object, len(values))
+    convert = str.strip if pd.api.types.infer_dtype(values, skipna=False) == "string" else as_text
+    return np.fromiter(map(convert, values), object, len(values))
 
 
 def number(text: str) -> float:
@@ -44,6 +47,14 @@ def number(text: str) -> float:
         return math.nan if "_" in text else float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return math.nan
+
+
+def numbers(cells: np.ndarray) -> np.ndarray:
+    """`number` of each cell of a column. NumPy is quicker, where all are written plainly."""
+    with suppress(ValueError):
+        if "_" not in "".join(cells):
+            return np.where(cells == "", "nan", cells).astype(float)
+    return each(number, cells, float)
 
 
 def is_number(text: str) -> bool:
@@ -56,4 +67,4 @@ def is_blank(text: str) -> bool:
 
 def meaning(text: str) -> float | str:
     """What two cells share if they say the same: 4 and 4.0, Cat and CAT, NA and nothing."""
-    return "" if text in BLANK else value if math.isfinite(value := number(text)) else text.casefold()
+    return "" if text in BLANK else value if math.isfinite(value := number(text)) else folded(text)

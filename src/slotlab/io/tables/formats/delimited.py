@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import statistics
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -22,6 +23,8 @@ def read_delimited(path: Path, columns: Columns) -> Sheet:
     content = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
     if "\0" in content:
         raise InputError("it is not UTF-8 text. Save it as CSV (UTF-8).")
+    if "```" in content:  # as around a table that was pasted
+        content = re.sub(r"^```\w*$", "", content, flags=re.MULTILINE)
     if not content.strip():
         raise InputError("it is empty. Give a table with rows of data.")
     lines = [line + "\n" for line in content.split("\n", WITHIN)[:WITHIN]]
@@ -41,21 +44,21 @@ def _rows(lines: Iterable[str], delimiter: str, strict: bool = True) -> Iterator
 
 
 def _spaced(text: str) -> str:
-    return "\n".join(map(str.strip, text.replace("\t", " ").split("\n")))
+    return "\n".join(map(str.strip, text.replace("\t", " ").replace("\N{NO-BREAK SPACE}", " ").split("\n")))
 
 
 def _split(line: str, delimiter: str) -> list[str]:
     return next(_rows([_spaced(line) if delimiter == " " else line], delimiter, strict=False), [])
 
 
-def _merit(rows: list[list[str]], delimiter: str, columns: Columns) -> tuple[int, bool]:
+def _merit(rows: list[list[str]], delimiter: str, columns: Columns) -> tuple[int, bool, bool]:
     """The delimiter is the one that gives the most known headers, and else the first that gives enough cells."""
     widths = [len(row) for row in rows if row] or [0]
     usual = statistics.mode(widths[::-1])
     # Spaces also part the words of a title, which is seldom as wide as the table.
-    headers = (row for row in rows if delimiter != " " or abs(len(row) - usual) <= 1)
+    headers = (row for row in rows if delimiter != " " or max(2, usual - 1) <= len(row) <= usual + 1)
     names = max((known(row, columns) for row in headers), default=0)
-    return names * (names > 1 or not columns.numbered), usual >= max(2, columns.highest)
+    return names * (names > 1 or not columns.numbered), usual >= max(2, columns.highest), usual > 1
 
 
 def _grid(content: str, delimiter: str, skipped: int, headed: bool) -> pd.DataFrame:
@@ -78,7 +81,7 @@ def _grid(content: str, delimiter: str, skipped: int, headed: bool) -> pd.DataFr
     if delimiter == " " or not headed:
         # Only a delimiter at the end of the other rows may be lacking.
         least = width - (delimiter != " " and not any(grid[width - 1]))
-        wrong |= (widths > 0) & (widths < least)
+        wrong |= (widths < least) & ((widths > 1) | each(lambda cell: bool(cell.strip()), grid[0].to_numpy(), bool))
     if wrong.any():
         count, others = widths[wrong.argmax()], "the header" if headed else "most others"
         if count < width or delimiter == " ":

@@ -1,5 +1,6 @@
 """Where a table begins: which row is its header, if any is."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -44,8 +45,8 @@ def known(row: Row, columns: Columns) -> int:
 
 
 def _numeric_columns(rows: Sequence[Row]) -> list[int]:
-    later = pd.DataFrame(rows[len(rows) // 2 :], dtype=object).fillna("")
-    kinds = ([is_number(cell) for cell in later[place] if not is_blank(cell.strip())] for place in later)
+    later = itertools.zip_longest(*rows[len(rows) // 2 :], fillvalue="")
+    kinds = ([is_number(cell) for cell in column if not is_blank(cell.strip())] for column in later)
     return [place for place, own in enumerate(kinds) if own and np.mean(own) > 0.8]
 
 

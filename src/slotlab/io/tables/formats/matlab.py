@@ -84,8 +84,8 @@ def _frame(fields: dict[str, Any]) -> pd.DataFrame | None:
     shapes = {name: shape for name, own in fields.items() if (shape := _shape(own))}
     if not shapes or (len(shapes) == 1 and len(*shapes.values()) == 2):
         return None
-    sides = [side for shape in shapes.values() for side in shape]
-    rows = max(statistics.multimode(sides))
+    sides, heights = [side for shape in shapes.values() for side in shape], [shape[0] for shape in shapes.values()]
+    rows = max(statistics.multimode(sides), key=lambda side: (heights.count(side), side))
     columns: dict[str, Any] = {}
     for name, own in fields.items():
         if rows not in (shape := shapes.get(name, ())):
