@@ -122,6 +122,8 @@ def test_a_probe_among_non_targets(read):
     assert not three.ordered and three.asked.tolist() == [[True, False, False]] and three.space.shown == (180, "°")
     assert degrees(three.stimuli).tolist() == [[340, 80, 180]] and two.asked.tolist() == [[True, False]]
     assert_array_equal(degrees(three.responses), [[10, NAN, NAN]])
+    _, listed = read(text, period=180, columns={"stimulus": "stimulus,non_target_1,non_target_2"})
+    assert not listed.ordered and listed.stimuli.tolist() == three.stimuli.tolist()
     _, three = read(text, period=180, columns={"nontarget": "non_target", "position": "cue"})
     assert three.ordered and degrees(three.stimuli).tolist() == [[80, 340, 180]] and three.asked.argmax() == 1
 

@@ -94,6 +94,6 @@ def read_positions(cells: Cells, coding: Coding, trials: TableTrials) -> Items:
         responses - first if np.isfinite(responses).any() else None,
         surplus - first,
         coded,
-        lambda length: Positions(max(2, length)),
+        Positions,
         f"Responses: positions in the list, counted from {first}.",
     )

@@ -25,6 +25,7 @@ _LIKELY = {
     "position": (r"^(serial|ser|input|item)?.?pos|^sp$",),
     "trial": (r"^trial.?(n|id|index|count)",),
 }
+_BY_POSITION = " If responses are positions in the list, --unit position needs none."
 _NUMBERED = re.compile(r"(.*?)[ _.]?(\d+)")
 _RANGE = re.compile(r"(\D*)(\d{1,6})-\1(\d{1,6})")  # 4-9, or x1-x4
 _NUMBERS = re.compile(r"\d{1,6}(-\d{1,6})?(\s*,\s*\d{1,6}(-\d{1,6})?)*")
@@ -93,7 +94,7 @@ class Columns:
     def require(self, names: Sequence[str], sheet: Sheet) -> None:
         for name in names:
             if not self.places(name, sheet):
-                raise self.lacking(name, sheet)
+                raise self.lacking(name, sheet, _BY_POSITION * (name == "stimulus"))
 
     def lacking(self, name: str, sheet: Sheet, otherwise: str = "") -> Refusal:
         """The error for a role that has no column."""

@@ -35,7 +35,7 @@ def trial_key(cells: Cells, extend: bool) -> dict[str, np.ndarray]:
         cells.text["trial"] = each(str, cells.origin + 1)
         return {"trial": cells.origin + 1}
     sheet = cells.sheet
-    if extend and "trial" not in cells.columns.given and _clashes(cells, ()):
+    if extend and _clashes(cells, ()):
         conditions = [place for name in cells.columns.by for place in cells.columns.places(name, sheet)]
         parts = [place for place in _spare(cells) if _PART.fullmatch(plain(sheet.headers[place]))]
         # A file's name is not among them: the same trial in two files is as often a mistake as a second session.

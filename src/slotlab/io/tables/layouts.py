@@ -18,12 +18,14 @@ Grids = dict[str, np.ndarray]  # (row, item) for each role
 def long_form(cells: Cells, coding: Coding) -> Cells:
     if "position" in cells and "nontarget" not in cells.columns.given:
         cells.ignore("nontarget")
+    if "nontarget" in cells and (listed := cells.places.get("stimulus", []))[1:] == cells.places["nontarget"]:
+        cells.places["stimulus"], cells.text["stimulus"] = listed[:1], cells.sheet.text(listed[0])
     if _is_long(cells, coding):
         cells.columns.require(["trial"], cells.sheet)
         if len(cells.places.get("latency", ())) > 1:
             _ignore_latency(cells)
         return cells
-    if "response" in cells and not any(_filled(cells.sheet.texts(cells.places["response"]), coding).any(axis=0)):
+    if "response" in cells and not _filled(cells.sheet.texts(cells.places["response"]), coding).any():
         if coding.unit == "position":
             raise InputError("every response is empty. Check the response column.")
         cells.ignore("response")
@@ -79,29 +81,31 @@ def _grids(cells: Cells, coding: Coding) -> tuple[Grids, bool]:
         lists.refuse_converted(cells, name)
     words = None
     if coding.unit in ("category", "position") and "stimulus" in cells:
-        single = "nontarget" in cells or cells.columns.given.get("position") == ""
-        shown = cells.sheet.texts(cells.places["stimulus"] + cells.places.get("nontarget", []))
-        packed = "stimulus" in in_one and not single
-        if "stimulus" not in in_one and each(lambda own: len(own) == 1 or own in BLANK, shown, bool).all():
-            packed = True
-        words, characters = lists.word_splitter(shown.ravel(), coding, packed)
-        if characters and "stimulus" in in_one:
-            lists.refuse_lost_zeros(cells)
+        words, characters = _word_splitter(cells, coding)
     for name in names:
         if name not in in_one:
             grids[name] = cells.sheet.texts(cells.places[name])
-        elif words and (name in ("stimulus", "nontarget") or (name == "response" and coding.unit == "category")):
-            grids[name] = lists.split_column(cells, name, words)
+            continue
+        if name == "response" and coding.unit == "position":
+            split = lists.position_splitter(cells.text[name])
+        elif words and name in ("stimulus", "response", "nontarget"):
+            split = words
         else:
-            listed = coding.unit == "position" and name == "response"
-            if listed and each(lambda own: own in BLANK or not own.strip("123456789"), cells.text[name], bool).all():
-                grids[name] = lists.split_column(cells, name, lambda own: [] if own in BLANK else list(own))
-                continue
-            listed |= (
-                name != "stimulus" and "position" not in cells and grids.get("stimulus", np.empty((0, 0))).shape[1] > 1
-            )
-            grids[name] = lists.split_column(cells, name, lists.number_splitter(cells.text[name], listed))
+            whole_lists = "position" not in cells and "stimulus" in grids and grids["stimulus"].shape[1] > 1
+            split = lists.number_splitter(cells.text[name], whole_lists)
+        grids[name] = lists.split_column(cells, name, split)
     return grids, characters
+
+
+def _word_splitter(cells: Cells, coding: Coding) -> tuple[lists.Split, bool]:
+    shown = cells.sheet.texts(cells.places["stimulus"] + cells.places.get("nontarget", [])).ravel()
+    if len(cells.places["stimulus"]) > 1:
+        return lists.word_splitter(shown, coding, all(len(own) == 1 or own in BLANK for own in set(shown)))
+    one_item = "nontarget" in cells or cells.columns.given.get("position") == ""
+    split, characters = lists.word_splitter(shown, coding, packed=not one_item)
+    if characters:
+        lists.refuse_lost_zeros(cells)
+    return split, characters
 
 
 def _no_positions(cells: Cells, coding: Coding) -> Refusal:
@@ -144,7 +148,8 @@ def _lengths(cells: Cells, grids: Grids, coding: Coding) -> np.ndarray:
         lengths = _extent(shown)
         cells.refuse(lengths == 0, "stimulus", "Give the trial's list, or remove the row.")
     if lengths.max() > MAX_LENGTH:
-        raise InputError(f"{cells.row(lengths.argmax())} has {lengths.max()} items. The limit is {MAX_LENGTH} a trial.")
+        row = cells.row(int(lengths.argmax()))
+        raise InputError(f"{row} has {lengths.max()} items. The limit is {MAX_LENGTH} a trial.")
     return lengths
 
 

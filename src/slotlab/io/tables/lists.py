@@ -91,6 +91,13 @@ def number_splitter(column: np.ndarray, listed: bool) -> Split:
     return _splitter(_BESIDE_DECIMAL_COMMAS if parted and not any("." in text for text in texts) else _ANY_GAP)
 
 
+def position_splitter(column: np.ndarray) -> Split:
+    """213 is three positions, unless a 0 shows that there may be a tenth, or that a leading one was lost."""
+    if all(text in BLANK or not text.strip("123456789") for text in pd.unique(column)):
+        return lambda text: [] if text in BLANK else list(text)
+    return number_splitter(column, listed=True)
+
+
 def word_splitter(stimuli: np.ndarray, coding: Coding, packed: bool) -> tuple[Split, bool]:
     """For categories, and whether each character is an item. That needs `packed` to be allowed."""
     texts = pd.unique(stimuli)
@@ -134,7 +141,7 @@ def refuse_lost_zeros(cells: Cells) -> None:
     telling = np.sum(1 / length[has_zero]) > 3
 
     def may_have_lost(name: str) -> bool:
-        return has_zero.any() and (telling or cells.sheet.holds_numbers(cells.places[name][0]))
+        return bool(has_zero.any() and (telling or cells.sheet.holds_numbers(cells.places[name][0])))
 
     if may_have_lost("stimulus") and not leads.any() and "length" not in cells:
         cells.refuse((length > 0) & np.isin(length + 1, length), "stimulus", f"{hint[:-1]}, or give a column length.")

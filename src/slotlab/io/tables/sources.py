@@ -18,7 +18,6 @@ from slotlab.io.tables.formats.header import from_grid
 from slotlab.io.tables.labels import natural
 from slotlab.io.tables.sheet import FILE, Sheet, limit_bytes, limit_cells
 
-Source = str | Path | pd.DataFrame | Sequence[str | Path]
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".mat", *_WORKBOOKS)
 MAX_FILES = 10_000
@@ -26,7 +25,10 @@ _TELLING_ROWS = 20  # two people do not give this many alike
 
 
 def open_sheet(
-    source: Source, columns: Columns, required: Sequence[str], chosen: Sequence[str] = ()
+    source: str | Path | pd.DataFrame | Sequence[str | Path],
+    columns: Columns,
+    required: Sequence[str],
+    chosen: Sequence[str] = (),
 ) -> tuple[str, Sheet]:
     """What messages call the table, and its cells. `chosen` are names or patterns of sheets or MATLAB variables."""
     if isinstance(source, pd.DataFrame):
@@ -120,7 +122,7 @@ def _choose(
                 raise
             faults[name] = error
     if not fitting:
-        raise faults[max(faults, key=lambda name: getattr(parts[name], "body", parts[name]).size)]
+        raise faults[max(faults, key=lambda name: len(parts[name]))]
     if len(fitting) > 1 and not chosen:
         raise InputError(
             f"{listed(map(repr, fitting))} could each be the table. Choose with --sheet NAME, "
