@@ -1,21 +1,28 @@
 """Every analysis that applies to a network or to recordings, in one call."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.catalog import catalog, versions
 from slotlab.analysis.seam import Analysis, Source
 from slotlab.analysis.settings import AnalysisSettings
 from slotlab.analysis.sources import DataSource, NetworkSource
-from slotlab.core.conditions import label, part_key
+from slotlab.core.conditions import Condition, label, part_key
 from slotlab.core.errors import InputError, NotApplicable
 from slotlab.core.recording import Recording
 from slotlab.core.reprs import brief
+from slotlab.core.spare import SPARES, Job, work_ahead
 from slotlab.models.rnn import RNN
+from slotlab.tasks.kinds import is_built_in
+
+_MOST_SHARED = 1000  # neurons. With more, matrix products are nearly all of the work, and use every core themselves.
 
 
 class Parts(dict[str, xr.Dataset]):
@@ -77,30 +84,102 @@ def dissect(
     whole = NetworkSource(settings, recordings) if isinstance(recordings, RNN) else DataSource(settings, recordings)
     every, parts = catalog([*settings.extra, *analyses]), Parts()
     version, conditions = versions(every), whole.conditions
-    for analysis in every:
-        for condition in conditions if analysis.by_condition else [{}]:
-            own = label(condition)
-            source = replace(
-                whole, condition=condition, results=parts.of(own) if analysis.by_condition else dict(parts)
-            )
-            try:
-                result = _run(analysis, source, analysis.stream(seed, own), parts.why_not(own))
-            except NotApplicable as reason:
-                if analysis.name not in source.results:
-                    parts.skipped.setdefault(own, {}).setdefault(analysis.name, str(reason))
-            else:
-                stamp = {"analysis": analysis.name, "condition": own, "version": version[analysis.name]}
-                parts[part_key(condition, analysis.name)] = result.assign_attrs(stamp)
+    steps = [
+        _Step(i, analysis.name, condition, version[analysis.name])
+        for i, analysis in enumerate(every)
+        for condition in (conditions if analysis.by_condition else [{}])
+    ]
+    shared = _can_share(whole)
+    with threadpool_limits(1) if shared else nullcontext():  # as in a study, so that no bit depends on the cores
+        ahead = work_ahead(_jobs(steps, whole, seed)) if shared else {}
+        for i, step in enumerate(steps):
+            analysis = every[step.analysis]
+            source = _source(analysis, step, whole, parts)
+            step.enter(ahead[i] if i in ahead else _outcome(analysis, source, seed, parts), parts)
     if not parts:
         raise InputError("There is nothing to analyse. Give recordings with responses or activity.")
     return parts
 
 
-def _run(analysis: Analysis, source: Source, rng: np.random.Generator, why_not: Mapping[str, str]) -> xr.Dataset:
+_Outcome = xr.Dataset | str  # a result, or why there is none
+
+
+class _Step(NamedTuple):
+    """One analysis in one condition."""
+
+    analysis: int  # its place in the catalog
+    name: str
+    condition: Condition
+    version: int
+
+    def enter(self, outcome: _Outcome, parts: Parts) -> None:
+        own = label(self.condition)
+        if not isinstance(outcome, str):
+            stamp = {"analysis": self.name, "condition": own, "version": self.version}
+            parts[part_key(self.condition, self.name)] = outcome.assign_attrs(stamp)
+        elif self.name not in parts.of(own):
+            parts.skipped.setdefault(own, {}).setdefault(self.name, outcome)
+
+
+def _source(analysis: Analysis, step: _Step, whole: Source, parts: Parts) -> Source:
+    results = parts.of(label(step.condition)) if analysis.by_condition else dict(parts)
+    return replace(whole, condition=step.condition, results=results)
+
+
+def _outcome(analysis: Analysis, source: Source, seed: np.random.SeedSequence, parts: Parts) -> _Outcome:
+    own = label(source.condition)
     for name in analysis.needs:
         if name not in source.results:
-            raise NotApplicable(why_not.get(name, f"it needs {name}, which is made for each condition"))
-    result = analysis.run(source, rng)
+            return parts.why_not(own).get(name, f"it needs {name}, which is made for each condition")
+    try:
+        result = analysis.run(source, analysis.stream(seed, own))
+    except NotApplicable as reason:
+        return str(reason)
     if not isinstance(result, xr.Dataset):
         raise InputError(f"The analysis {analysis.name} returned a {type(result).__name__}. Return an xarray.Dataset.")
     return result
+
+
+def _can_share(whole: Source) -> bool:
+    """Recordings are too large to send, and a user's task need not work in another process."""
+    is_ours = isinstance(whole, NetworkSource) and is_built_in(whole.net.task)
+    return bool(SPARES.get()) and is_ours and whole.net.hidden <= _MOST_SHARED
+
+
+def _jobs(steps: Sequence[_Step], whole: Source, seed: np.random.SeedSequence) -> dict[int, Job]:
+    """slotlab's own analyses, each after those that it needs."""
+    built_in, jobs = catalog(), {}
+    for i, step in enumerate(steps):
+        if step.analysis < len(built_in):
+            needs = built_in[step.analysis].needs
+            after = [k for k, own in enumerate(steps[:i]) if own.name in needs and own.condition in ({}, step.condition)]
+            jobs[i] = Job(_from_needs, (step, whole, seed, [steps[k] for k in after]), after)
+    return jobs
+
+
+def _from_needs(
+    step: _Step, whole: Source, seed: np.random.SeedSequence, earlier: Sequence[_Step], *outcomes: _Outcome
+) -> _Outcome:
+    analysis, parts = catalog()[step.analysis], Parts()
+    for own, outcome in zip(earlier, outcomes):
+        own.enter(outcome, parts)
+    source = _source(analysis, step, whole, parts)
+    return _outcome(analysis, replace(source, results=_Needed(source.results, analysis.needs)), seed, parts)
+
+
+class _Needed(Mapping[str, xr.Dataset]):
+    """An analysis that looks at more than it `needs` must not take it for absent. It fails, and is run in its turn."""
+
+    def __init__(self, results: Mapping[str, xr.Dataset], needs: Sequence[str]) -> None:
+        self._results, self._needs = results, needs
+
+    def __getitem__(self, name: str) -> xr.Dataset:
+        if name not in self._needs:
+            raise LookupError(name)  # not a KeyError, which `in` and `get` would swallow
+        return self._results[name]
+
+    def __iter__(self) -> Iterator[str]:
+        raise LookupError
+
+    def __len__(self) -> int:
+        raise LookupError

@@ -1,26 +1,21 @@
 """Writing a page, its figures and its tables. Nothing here knows any analysis."""
 
 import base64
-import io
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib as mpl
-import matplotlib.figure
 import pandas as pd
 import xarray as xr
 
 import slotlab
 from slotlab.io.files import file_stem, remove, write_atomically
-from slotlab.plot.canvas import STYLE
+from slotlab.report import stamps
 from slotlab.report.blocks import Block, Figure, Page, Table, gathered
+from slotlab.report.pictures import DRAWN, inches, pictures
 
-DPI = 170
-_WRITTEN = ".written"  # the files of the last report, so that the next one removes those and no others
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -28,6 +23,7 @@ def write_report(page: Page, tables: dict[str, pd.DataFrame], folder: Path) -> P
     """Write `report.html`, `figures/` and the `tables` that have rows. If a figure fails, nothing is written."""
     files: dict[str, bytes | str] = {name: to_csv(table) for name, table in tables.items() if not table.empty}
     numbers, stems = Counter[str](), Counter[str]()
+    figures: dict[str, Figure] = {}
 
     def show(block: Block) -> dict[str, Any]:
         if isinstance(block, str):
@@ -37,11 +33,11 @@ def write_report(page: Page, tables: dict[str, pd.DataFrame], folder: Path) -> P
         shown = {**vars(block), "number": f"{kind}{numbers[kind]}", "kind": block.title.partition(": ")[0]}
         if isinstance(block, Table):
             return shown | {"header": list(block.rows), "rows": _cells(block.rows)}
-        stem, (png, svg, width) = f"figures/{file_stem(block.name)}", _render(block)
+        stem = f"figures/{file_stem(block.name)}"
         stems[stem.lower()] += 1  # a user's analysis may be named like a figure of slotlab's
         stem += f"-{stems[stem.lower()]}" * (stems[stem.lower()] > 1)
-        files.update({f"{stem}.png": png, f"{stem}.svg": svg, f"{stem}.csv": to_csv(_tidy(block.numbers))})
-        return shown | {"image": base64.b64encode(png).decode(), "width": round(100 * width)}
+        figures[stem], files[f"{stem}.csv"] = block, to_csv(_tidy(block.numbers))
+        return shown | {"image": stem, "width": round(100 * inches(block)[0])}
 
     def laid_out(title: str, blocks: Sequence[Block]) -> dict[str, Any]:
         each = [show(block) for block in blocks]
@@ -51,20 +47,23 @@ def write_report(page: Page, tables: dict[str, pd.DataFrame], folder: Path) -> P
     lead, merged = laid_out(*page.lead), gathered((title, block) for title, blocks in page.sections for block in blocks)
     sections = [laid_out(title, blocks) for title, blocks in merged.items()]
     answers = gathered((answer.about, answer) for answer in page.answers)
+    drawn, record = pictures(figures, folder)
+    files |= {f"{stem}.{end}": own for stem, picture in drawn.items() for end, own in picture._asdict().items()}
+    images = {stem: base64.b64encode(picture.png).decode() for stem, picture in drawn.items()}
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("slotlab.report", "."), autoescape=True, trim_blocks=True
     )
     files["report.html"] = templates.get_template("page.html").render(
-        page=page, lead=lead, answers=answers, sections=sections, version=slotlab.__version__
+        page=page, lead=lead, answers=answers, sections=sections, images=images, version=slotlab.__version__
     )
     for name, content in files.items():
-        write_atomically(folder / name, content)
-
-    before = set((folder / _WRITTEN).read_text("utf-8").splitlines()) if (folder / _WRITTEN).exists() else set()
-    for path in (*folder.glob("*.csv"), *folder.glob("figures/*")):
-        if path.relative_to(folder).as_posix() in before - set(files):
+        if stamps.content(folder / name) != (content.encode() if isinstance(content, str) else content):
+            write_atomically(folder / name, content)
+    for path in stamps.written(folder):
+        if path.relative_to(folder).as_posix() not in files:
             remove(path)
-    write_atomically(folder / _WRITTEN, "\n".join(files))
+    write_atomically(folder / stamps.WRITTEN, "\n".join(files))
+    write_atomically(folder / DRAWN, record)
     return folder / "report.html"
 
 
@@ -82,19 +81,6 @@ def _tidy(numbers: pd.DataFrame | xr.Dataset | xr.DataArray) -> pd.DataFrame:
     if isinstance(numbers, pd.DataFrame):
         return numbers
     return numbers.reset_coords(drop=True).to_dataframe().reset_index()
-
-
-def _render(block: Figure) -> tuple[bytes, bytes, float]:
-    png, svg = io.BytesIO(), io.BytesIO()
-    size = block.draw.inches(*block.arguments, **block.options)  # type: ignore[attr-defined]
-    with mpl.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG keeps such a name whole
-        figure = matplotlib.figure.Figure(size, DPI, layout="constrained")
-        block.draw(*block.arguments, ax=figure.add_subplot(), **block.options)
-        figure.savefig(png, format="png", metadata={"Software": None})
-        figure.set_layout_engine("none")
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return png.getvalue(), svg.getvalue(), size[0]
 
 
 def _cells(rows: pd.DataFrame) -> list[list[tuple[str, bool]]]:
