@@ -29,13 +29,15 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     print(flush=True)
 
 
-def run_slotlab(*arguments: object) -> tuple[float, float]:
+def run_slotlab(*arguments: object, source: str | None = None) -> tuple[float, float]:
     """The seconds of a command, and the peak memory in MB of its largest process. Linux and macOS only.
 
+    `source` is the `src` folder of another slotlab to run.
     On Linux a child's peak starts at its parent's, so small figures are upper bounds.
     """
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "slotlab", *map(str, arguments)], stdout=subprocess.DEVNULL)
+    command, environment = [sys.executable, "-m", "slotlab", *map(str, arguments)], {"PYTHONPATH": source}
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | environment if source else None)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"slotlab {arguments} failed")

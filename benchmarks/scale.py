@@ -111,31 +111,37 @@ def many(folder: Path) -> None:
 
 def analysis(folder: Path) -> None:
     runs = {
-        n: run_slotlab("analyze", "network-1", "-o", folder, *settings(f"analysis.sequences={n}"))
+        n: run_slotlab("analyze", "network-1", "-o", folder / str(n), *settings(f"analysis.sequences={n}"))
         for n in (10_000, 100_000)
     }
     print_table(["sequences", "s", "peak MB"], [[f"{n:,}", f"{s:.0f}", f"{mb:.0f}"] for n, (s, mb) in runs.items()])
 
 
+def write_data(folder: Path, trials: int, items: int, neurons: int) -> list[object]:
+    """A table and, with neurons, 100 bins of their activity. Returns the options that name them."""
+    rng = np.random.default_rng(0)
+    trial, position = np.indices((trials, items)).reshape(2, -1) + 1
+    stimulus = rng.random((trials, 6)).argsort(axis=1)[:, :items].ravel()
+    table = {"trial": trial, "position": position, "stimulus": stimulus, "response": stimulus}
+    pd.DataFrame({**table, "subject": trial % 20 * (not neurons), "onset": 10 * position, "go": 80}).to_csv(
+        folder / "t.csv", index=False
+    )
+    given = ["--trials", folder / "t.csv", "--unit", "index", "--values", "6"]
+    if neurons:
+        with (folder / "a.npy").open("wb") as file:
+            np.lib.format.write_array_header_1_0(
+                file, {"descr": "<f4", "fortran_order": False, "shape": (trials, 100, neurons)}
+            )
+            for _ in range(trials):
+                rng.integers(5, size=(100, neurons)).astype("<f4").tofile(file)
+        given += ["--activity", folder / "a.npy"]
+    return given
+
+
 def data(folder: Path) -> None:
-    rng, rows = np.random.default_rng(0), []
+    rows = []
     for trials, items, neurons in ((10_000, 5, 0), (100_000, 5, 0), (500, 3, 1000), (5000, 3, 1000)):
-        trial, position = np.indices((trials, items)).reshape(2, -1) + 1
-        stimulus = rng.random((trials, 6)).argsort(axis=1)[:, :items].ravel()
-        table = {"trial": trial, "position": position, "stimulus": stimulus, "response": stimulus}
-        pd.DataFrame({**table, "subject": trial % 20 * (not neurons), "onset": 10 * position, "go": 80}).to_csv(
-            folder / "t.csv", index=False
-        )
-        given = ["--trials", folder / "t.csv", "--unit", "index", "--values", "6"]
-        if neurons:
-            with (folder / "a.npy").open("wb") as file:
-                np.lib.format.write_array_header_1_0(
-                    file, {"descr": "<f4", "fortran_order": False, "shape": (trials, 100, neurons)}
-                )
-                for _ in range(trials):
-                    rng.integers(5, size=(100, neurons)).astype("<f4").tofile(file)
-            given += ["--activity", folder / "a.npy"]
-        seconds, peak = run_slotlab("analyze", *given, "-o", folder / "out")
+        seconds, peak = run_slotlab("analyze", *write_data(folder, trials, items, neurons), "-o", folder / "out")
         rows.append(
             [
                 f"{trials:,} trials" + (f" x 100 bins x {neurons:,} neurons" if neurons else " of behaviour"),

@@ -152,7 +152,9 @@ def _jobs(steps: Sequence[_Step], whole: Source, seed: np.random.SeedSequence) -
     for i, step in enumerate(steps):
         if step.analysis < len(built_in):
             needs = built_in[step.analysis].needs
-            after = [k for k, own in enumerate(steps[:i]) if own.name in needs and own.condition in ({}, step.condition)]
+            after = [
+                k for k, own in enumerate(steps[:i]) if own.name in needs and own.condition in ({}, step.condition)
+            ]
             jobs[i] = Job(_from_needs, (step, whole, seed, [steps[k] for k in after]), after)
     return jobs
 

@@ -8,6 +8,8 @@ from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 
 class Job(NamedTuple):
     """`function(*arguments, *the results of the jobs that it comes after)`. All of it must be picklable."""
@@ -33,14 +35,15 @@ def work_ahead(jobs: dict[int, Job]) -> dict[int, Any]:
     A job that fails, or whose process dies, has no result, and nor have those after it. So it is the caller who
     meets an error, in its own order and with its own traceback.
     """
-    if not (spares := SPARES.get()):
+    if not (jobs and (spares := SPARES.get())):
         return {}
     board, token = _Board(jobs), SPARES.set(())  # a job does not fan out again
     try:
         for spare in spares:
             threading.Thread(target=board.serve, args=(spare,), daemon=True).start()
-        while taken := board.take():
-            board.do(*taken, lambda function, *arguments: function(*arguments))
+        with threadpool_limits(1):  # the cores are full
+            while taken := board.take():
+                board.do(*taken, lambda function, *arguments: function(*arguments))
         return board.results
     finally:
         board.close()

@@ -101,10 +101,13 @@ class Simulation:
 
     def drives(self, size: int | None = None) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """For each chunk: which trials, their inputs, and their drive (trial, time, neuron), noise included."""
+        for rows, inputs in self._inputs(size):
+            yield rows, inputs, self.net.drive(inputs, self._key, rows.start)
+
+    def _inputs(self, size: int | None) -> Iterator[tuple[slice, np.ndarray]]:
         size = size or self.chunk_size
         for start in range(0, len(self.stimuli), size):
-            inputs = self._plan.inputs(rows := slice(start, start + size))
-            yield rows, inputs, self.net.drive(inputs, self._key, start)
+            yield (rows := slice(start, start + size)), self._plan.inputs(rows)
 
     def responses(self, outputs: np.ndarray, rows: slice | np.ndarray) -> np.ndarray:
         """The items (trial, position) that the outputs of some trials report."""
@@ -115,8 +118,12 @@ class Simulation:
 
     def chunks(self, size: int | None = None) -> Iterator[Recording]:
         """The trials in order, a few at a time."""
-        for rows, inputs, drive in self.drives(size):
-            activity, outputs = self.net.run(drive, intervene=self.intervene)
+        shortcut = None if self.intervene else getattr(self.net, "shortcut", None)
+        for rows, inputs in self._inputs(size):
+            if not (found := shortcut and shortcut(inputs, self._key, rows.start)):
+                shortcut = None  # it would not pay on the next chunk either
+                found = self.net.run(self.net.drive(inputs, self._key, rows.start), intervene=self.intervene)
+            activity, outputs = found
             responses = None if self.task.outline.unread else self.responses(outputs, rows)
             yield self._recording(rows, responses=responses, activity=activity, inputs=inputs, outputs=outputs)
 

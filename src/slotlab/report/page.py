@@ -1,12 +1,14 @@
 """Writing a page, its figures and its tables. Nothing here knows any analysis."""
 
 import base64
+import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -73,8 +75,13 @@ def to_csv(table: pd.DataFrame) -> str:
     def inert(cell: Any) -> Any:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
-    texts = {name: table[name].map(inert) for name in table if not pd.api.types.is_numeric_dtype(table[name])}
-    return table.assign(**texts).rename(columns=inert).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    def written(column: pd.Series) -> Any:
+        if column.dtype in (np.float32, np.float64):  # several times as fast as pandas's float_format
+            return ["" if math.isnan(number) else f"{number:.6g}" for number in column.tolist()]
+        return column if pd.api.types.is_numeric_dtype(column) else column.map(inert)
+
+    table = table.assign(**{name: written(table[name]) for name in table})
+    return table.rename(columns=inert).to_csv(index=False, float_format="%.6g", lineterminator="\n")
 
 
 def _tidy(numbers: pd.DataFrame | xr.Dataset | xr.DataArray) -> pd.DataFrame:

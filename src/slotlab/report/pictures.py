@@ -58,14 +58,25 @@ def render(block: Figure) -> Picture:
         figure = matplotlib.figure.Figure(inches(block), DPI, layout="constrained")
         FigureCanvasAgg(figure)
         block.draw(*block.arguments, ax=figure.add_subplot(), **block.options)
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
+        _lay_out(figure)
         # While a figure has any engine, even "none", savefig draws it twice.
         with mpl.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
             figure.set_layout_engine(None)
             figure.savefig(png, format="png", metadata={"Software": None})
             figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return Picture(png.getvalue(), svg.getvalue())
+
+
+def _lay_out(figure: matplotlib.figure.Figure) -> None:
+    """Matplotlib measures all tick labels again whenever it places a label or title, even one that cannot move."""
+    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
+        if not axis.get_label_text():
+            axis.set_label_coords(0.5, 0.5)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        for ax in figure.axes:
+            if ax.title.get_position()[1] == 1:  # nothing is in its way
+                vars(ax)["_autotitlepos"] = False
 
 
 def _software() -> str:

@@ -1,6 +1,7 @@
 """Many runs of the agents on a task (Arakawa, section 5)."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import xarray as xr
 
 from slotlab.analysis.arguments import checked
 from slotlab.core.errors import InputError
+from slotlab.core.spare import Job, work_ahead
 from slotlab.papers.arakawa.agent import RuleAgent, new_steps
 from slotlab.papers.arakawa.explain import trace
 from slotlab.tasks.match_to_sample import MatchToSample
@@ -18,6 +20,7 @@ OUTCOMES = {"positive": 1, "negative": -1, "none": 0}
 MAX_EPISODES = 100_000_000  # over all agents, sizes and runs
 MAX_TOTAL_CELLS = 10_000_000  # over all agents and sizes, since those of the first run are kept
 _MOST_HELD = 100_000  # episodes of a run, read once for all its agents
+_SHARES = 25  # of the runs, for processes to take one at a time
 
 # Arakawa's Table 1: the share of positive episodes (cells, block).
 TABLE_1 = xr.DataArray(
@@ -51,7 +54,8 @@ def play_runs(
         The `share` (agent, cells, episodes, outcome) of each outcome in each block of 40 episodes, with its
         standard error `sem` over runs (NaN for one); and the agents of the first run, by strategy and size.
     """
-    task, agents, cells = task or MatchToSample(), list(dict.fromkeys(agents)), sorted(set(cells))
+    is_ours, task = task is None, task or MatchToSample()
+    agents, cells = list(dict.fromkeys(agents)), sorted(set(cells))
     for name, count in (
         ("runs", runs),
         ("episodes", episodes),
@@ -70,30 +74,15 @@ def play_runs(
             "Ask for fewer or smaller sizes."
         )
 
-    def seeds(run: int) -> list[int]:
-        return np.random.SeedSequence([seed, run]).generate_state(2).tolist()
+    runs_of = _Runs(task, [(strategy, size) for strategy in agents for size in cells], episodes, seed)
+    first = dict(zip(runs_of.kinds, runs_of.agents(0)))
+    shares = [range(start, runs, _SHARES) for start in range(1, min(runs, _SHARES + 1))]
+    counts = runs_of.play(0, first.values(), on_trace)
+    ahead = work_ahead({i: Job(runs_of.sums, (own,)) for i, own in enumerate(shares) if is_ours})
+    each = (ahead[i] if i in ahead else runs_of.sums(own) for i, own in enumerate(shares))
+    sums, squares = sum(each, np.array([counts, counts**2]))
 
-    def read(task_seed: int) -> Iterator[list[list[int]]]:
-        return (new_steps(episode, task.layout) for episode in task.episodes(episodes, task_seed))
-
-    first = {(a, n): RuleAgent(task.layout, n, a, seeds(0)[1] + n) for a in agents for n in cells}
     ends = np.minimum(np.arange(BLOCK, episodes + BLOCK, BLOCK), episodes)
-    sums, squares = np.zeros((2, len(first), len(ends), len(OUTCOMES)))
-    column = {outcome: i for i, outcome in enumerate(OUTCOMES.values())}
-    for run in range(runs):
-        task_seed, agent_seed = seeds(run)
-        shared = list(read(task_seed)) if episodes <= _MOST_HELD else None
-        for i, (strategy, size) in enumerate(first):
-            agent = RuleAgent(task.layout, size, strategy, agent_seed + size) if run else first[strategy, size]
-            counts = np.zeros_like(sums[i])
-            for number, episode in enumerate(shared or read(task_seed)):
-                outcome = agent.play_steps(episode)
-                counts[number // BLOCK, column[outcome]] += 1
-                if on_trace and not run:
-                    on_trace(f"{strategy}, {size} cells, episode {number + 1}\n{trace(agent, outcome)}")
-            sums[i] += counts
-            squares[i] += counts**2
-
     dims, blocks = ("agent", "cells", "episodes", "outcome"), np.diff(ends, prepend=0)[:, None]
     result = xr.Dataset(
         {
@@ -104,6 +93,45 @@ def play_runs(
         {"runs": runs},
     )
     return result, first
+
+
+class _Runs(NamedTuple):
+    """Each run follows from the seed and its own number."""
+
+    task: MatchToSample
+    kinds: list[tuple[str, int]]  # strategy and size
+    episodes: int
+    seed: int
+
+    def seeds(self, run: int) -> list[int]:
+        """Of the episodes and of the agents."""
+        return np.random.SeedSequence([self.seed, run]).generate_state(2).tolist()
+
+    def agents(self, run: int) -> Iterator[RuleAgent]:
+        seed = self.seeds(run)[1]
+        return (RuleAgent(self.task.layout, size, strategy, seed + size) for strategy, size in self.kinds)
+
+    def play(self, run: int, agents: Iterable[RuleAgent], on_trace: Callable[[str], None] | None = None) -> np.ndarray:
+        """How often (agent, block, outcome) each outcome came."""
+
+        def read() -> Iterator[list[list[int]]]:
+            return (new_steps(own, self.task.layout) for own in self.task.episodes(self.episodes, self.seeds(run)[0]))
+
+        shared = list(read()) if self.episodes <= _MOST_HELD else None
+        counts = np.zeros((len(self.kinds), -(-self.episodes // BLOCK), len(OUTCOMES)))
+        column = {outcome: i for i, outcome in enumerate(OUTCOMES.values())}
+        for i, ((strategy, size), agent) in enumerate(zip(self.kinds, agents)):
+            for number, episode in enumerate(shared or read()):
+                outcome = agent.play_steps(episode)
+                counts[i, number // BLOCK, column[outcome]] += 1
+                if on_trace:
+                    on_trace(f"{strategy}, {size} cells, episode {number + 1}\n{trace(agent, outcome)}")
+        return counts
+
+    def sums(self, runs: range) -> np.ndarray:
+        """Of the counts and of their squares. They are whole numbers, so no order of adding rounds them."""
+        each = (self.play(run, self.agents(run)) for run in runs)
+        return np.asarray(sum(np.array([counts, counts**2]) for counts in each))
 
 
 def over_runs(sums: np.ndarray, squares: np.ndarray, runs: int) -> dict[str, np.ndarray]:
