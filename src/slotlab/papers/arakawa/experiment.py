@@ -120,7 +120,8 @@ class _Runs(NamedTuple):
         shared = list(read()) if self.episodes <= _MOST_HELD else None
         counts = np.zeros((len(self.kinds), -(-self.episodes // BLOCK), len(OUTCOMES)))
         column = {outcome: i for i, outcome in enumerate(OUTCOMES.values())}
-        for i, ((strategy, size), agent) in enumerate(zip(self.kinds, agents)):
+        for i, agent in enumerate(agents):
+            strategy, size = self.kinds[i]
             for number, episode in enumerate(shared or read()):
                 outcome = agent.play_steps(episode)
                 counts[i, number // BLOCK, column[outcome]] += 1
