@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
+import scipy  # which imports scipy.optimize on first use
 import xarray as xr
-from scipy.optimize import least_squares
 
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.behavior import behavior, mark_trained
@@ -70,7 +70,7 @@ def learning_curve(history: RNN | History, *, threshold: float = 0.1) -> xr.Data
     known = np.isfinite(learned)
     if known.sum() >= 3:
         x, y = positions[known], learned[known]
-        line = least_squares(lambda c: np.exp(np.polyval(c, x)) - y, np.polyfit(x, np.log(y), 1)).x
+        line = scipy.optimize.least_squares(lambda c: np.exp(np.polyval(c, x)) - y, np.polyfit(x, np.log(y), 1)).x
         result = result.assign(fit=("position", np.exp(np.polyval(line, positions))), growth=np.exp(line[0]))
     return result
 
