@@ -14,7 +14,7 @@ import slotlab as sl
 from slotlab.analysis import catalog
 from slotlab.core.spare import SPARES, Job, Spare, work_ahead
 from slotlab.report import pictures
-from slotlab.report.blocks import Figure
+from slotlab.report.blocks import Figure, Section
 from slotlab.workflows.cores import all_cores
 
 PEEKING = sl.Analysis("peeking", lambda source, rng: xr.Dataset({"seen": "behavior" in source.results}))
@@ -54,6 +54,11 @@ def test_jobs_get_the_results_that_they_wait_for_and_a_failure_stops_only_those(
             assert work_ahead(jobs) == {0: 8, 1: 3**8}
 
 
+def test_a_job_may_ask_for_more():
+    with spare():
+        assert work_ahead({0: Job(Job, (pow, (2,), [1])), 1: Job(abs, (-3,))}) == {0: 8, 1: 3}
+
+
 def test_a_lost_process_costs_one_job():
     lost = threading.Event()
 
@@ -85,6 +90,23 @@ def test_runs_of_agents_are_the_same_and_a_users_rule_stays_here():
         assert not sent
         xr.testing.assert_identical(sl.play_runs(**options)[0], own)
         assert sent
+
+
+def test_figures_that_were_begun_early_are_drawn_once_and_those_that_failed_again(tmp_path, monkeypatch):
+    figures = {name: Figure("", "", "", sl.plot.rings, (name,), None) for name in "abc"}
+    sent, drawing = [], pictures.Drawing(tmp_path)
+
+    def submit(function, software, figure):
+        sent.append(future := Future())
+        return future
+
+    monkeypatch.setattr(pictures, "render", lambda figure: pictures.Picture(b"here", b""))
+    with spare(submit, started=False):
+        drawing.begin([Section("", [*figures.values(), "text"])])
+        sent[0].set_result(pictures.Picture(b"there", b""))
+        sent[1].set_exception(OSError())
+        drawn, _ = drawing.finish(figures)
+    assert [own.png for own in drawn.values()] == [b"there", b"here", b"here"] and sent[2].cancelled()
 
 
 def test_a_limit_on_threads_is_one_on_processes(monkeypatch):

@@ -151,37 +151,45 @@ def _jobs(steps: Sequence[_Step], whole: Source, seed: np.random.SeedSequence) -
     built_in, jobs = catalog(), {}
     for i, step in enumerate(steps):
         if step.analysis < len(built_in):
-            needs = built_in[step.analysis].needs
-            after = [
-                k for k, own in enumerate(steps[:i]) if own.name in needs and own.condition in ({}, step.condition)
-            ]
-            jobs[i] = Job(_from_needs, (step, whole, seed, [steps[k] for k in after]), after)
+            needed = (k for k in range(i) if steps[k].name in built_in[step.analysis].needs)
+            after = [k for k in needed if steps[k].condition in ({}, step.condition)]
+            jobs[i] = Job(_work_ahead, (steps[: i + 1], whole, seed, after), after)
     return jobs
 
 
-def _from_needs(
-    step: _Step, whole: Source, seed: np.random.SeedSequence, earlier: Sequence[_Step], *outcomes: _Outcome
-) -> _Outcome:
-    analysis, parts = catalog()[step.analysis], Parts()
-    for own, outcome in zip(earlier, outcomes):
-        own.enter(outcome, parts)
-    source = _source(analysis, step, whole, parts)
-    return _outcome(analysis, replace(source, results=_Needed(source.results, analysis.needs)), seed, parts)
+def _work_ahead(
+    steps: Sequence[_Step], whole: Source, seed: np.random.SeedSequence, after: Sequence[int], *outcomes: _Outcome
+) -> _Outcome | Job:
+    """The last of `steps`, from the outcomes of those that it comes `after`. If it reads others, it waits for all."""
+    analysis, parts, earlier = catalog()[steps[-1].analysis], Parts(), range(len(steps) - 1)
+    for k, outcome in zip(after, outcomes):
+        steps[k].enter(outcome, parts)
+    source = _source(analysis, steps[-1], whole, parts)
+    if len(after) < len(earlier):
+        source = replace(source, results=_Needed(source.results, analysis.needs))
+    try:
+        return _outcome(analysis, source, seed, parts)
+    except _NotYetError:
+        return Job(_work_ahead, (steps, whole, seed, earlier), earlier)
+
+
+class _NotYetError(Exception):
+    """No KeyError, which `in` and `get` would take for an answer."""
 
 
 class _Needed(Mapping[str, xr.Dataset]):
-    """An analysis that looks at more than it `needs` must not take it for absent. It fails, and is run in its turn."""
+    """The results that an analysis `needs`. Of others it is not known yet whether there will be any."""
 
     def __init__(self, results: Mapping[str, xr.Dataset], needs: Sequence[str]) -> None:
         self._results, self._needs = results, needs
 
     def __getitem__(self, name: str) -> xr.Dataset:
         if name not in self._needs:
-            raise LookupError(name)  # not a KeyError, which `in` and `get` would swallow
+            raise _NotYetError
         return self._results[name]
 
     def __iter__(self) -> Iterator[str]:
-        raise LookupError
+        raise _NotYetError
 
     def __len__(self) -> int:
-        raise LookupError
+        raise _NotYetError

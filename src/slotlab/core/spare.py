@@ -12,7 +12,10 @@ from threadpoolctl import threadpool_limits
 
 
 class Job(NamedTuple):
-    """`function(*arguments, *the results of the jobs that it comes after)`. All of it must be picklable."""
+    """`function(*arguments, *the results of the jobs that it comes after)`. All of it must be picklable.
+
+    A function that finds that it needs more may return another Job, which takes this one's place.
+    """
 
     function: Callable[..., Any]
     arguments: tuple[Any, ...] = ()
@@ -72,10 +75,14 @@ class _Board:
                 self._changed.wait(0.5)  # on Windows, Ctrl-C ends only a wait that has a limit
 
     def do(self, key: int, job: Job, call: Callable[..., Any]) -> bool:
+        """Whether it went well."""
         try:
-            with suppress(Exception):
-                self.results[key] = call(job.function, *job.arguments, *(self.results[own] for own in job.after))
-            return key in self.results
+            result = call(job.function, *job.arguments, *(self.results[own] for own in job.after))
+            with self._changed:
+                (self._waiting if isinstance(result, Job) else self.results)[key] = result
+            return True
+        except Exception:
+            return False
         finally:
             with self._changed:
                 self._running -= 1

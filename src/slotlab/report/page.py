@@ -16,12 +16,12 @@ import slotlab
 from slotlab.io.files import file_stem, remove, write_atomically
 from slotlab.report import stamps
 from slotlab.report.blocks import Block, Figure, Page, Table, gathered
-from slotlab.report.pictures import DRAWN, inches, pictures
+from slotlab.report.pictures import DRAWN, Drawing, inches
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_report(page: Page, tables: dict[str, pd.DataFrame], folder: Path) -> Path:
+def write_report(page: Page, tables: dict[str, pd.DataFrame], folder: Path, drawing: Drawing | None = None) -> Path:
     """Write `report.html`, `figures/` and the `tables` that have rows. If a figure fails, nothing is written."""
     files: dict[str, bytes | str] = {name: to_csv(table) for name, table in tables.items() if not table.empty}
     numbers, stems = Counter[str](), Counter[str]()
@@ -49,7 +49,7 @@ def write_report(page: Page, tables: dict[str, pd.DataFrame], folder: Path) -> P
     lead, merged = laid_out(*page.lead), gathered((title, block) for title, blocks in page.sections for block in blocks)
     sections = [laid_out(title, blocks) for title, blocks in merged.items()]
     answers = gathered((answer.about, answer) for answer in page.answers)
-    drawn, record = pictures(figures, folder)
+    drawn, record = (drawing or Drawing(folder)).finish(figures)
     files |= {f"{stem}.{end}": own for stem, picture in drawn.items() for end, own in picture._asdict().items()}
     images = {stem: base64.b64encode(picture.png).decode() for stem, picture in drawn.items()}
     templates = jinja2.Environment(

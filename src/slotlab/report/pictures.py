@@ -1,9 +1,12 @@
 """Figures as PNG and SVG. One is drawn only if the folder does not hold it already."""
 
 import io
+import itertools
 import pickle
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,13 +17,13 @@ import pandas as pd
 import xarray as xr
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from slotlab.core.spare import Job, work_ahead
+from slotlab.core.spare import SPARES, Job, work_ahead
 from slotlab.plot.canvas import STYLE
 from slotlab.report import stamps
-from slotlab.report.blocks import Figure
+from slotlab.report.blocks import Figure, Section
 
 DPI = 170
-DRAWN = ".drawn"  # the `stamp` of each picture of the last report
+DRAWN = ".drawn"  # the recipe and the `stamp` of each picture of the last report
 _DATA = ("builtins", "copyreg", "numpy", "pandas", "pyarrow", "xarray")
 
 
@@ -33,17 +36,45 @@ class Picture(NamedTuple):
         return stamps.digest(recipe, *self)
 
 
-def pictures(figures: Mapping[str, Figure], folder: Path) -> tuple[dict[str, Picture], str]:
-    """Of figures by the stem of their files in `folder`; and the text of `DRAWN` for the next report."""
-    software, before = _software(), stamps.content(folder / DRAWN).decode(errors="replace").split()
-    recipes = {stem: stamps.digest(software, own) for stem, figure in figures.items() if (own := _recipe(figure))}
-    stored = {stem: Picture(*(stamps.content(folder / f"{stem}.{end}") for end in Picture._fields)) for stem in recipes}
-    found = {stem: own for stem, own in stored.items() if own.stamp(recipes[stem]) in before}
-    due = [stem for stem in recipes if stem not in found]
-    jobs = [Job(_render_with, (software, replace(figures[stem], numbers=pd.DataFrame()))) for stem in due]
-    found |= {due[i]: own for i, own in work_ahead(dict(enumerate(jobs))).items()}
-    found = {stem: found.get(stem) or render(figure) for stem, figure in figures.items()}
-    return found, "\n".join(found[stem].stamp(own) for stem, own in recipes.items())
+class Drawing:
+    """The pictures of one report, in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._software = folder, _software()
+        self._before = set(stamps.content(folder / DRAWN).decode(errors="replace").split())
+        self._begun: dict[str, Future[Picture]] = {}
+
+    def begin(self, sections: Iterable[Section]) -> None:
+        """Let spare cores start on these figures, while this one makes the rest of the page."""
+        figures = (own for _, blocks in sections for own in blocks if isinstance(own, Figure))
+        for spare, figure in zip(itertools.cycle(SPARES.get()), figures):
+            if (recipe := self._recipe(figure)) and recipe not in self._before and recipe not in self._begun:
+                with suppress(Exception):  # as in `work_ahead`, what fails there is drawn here
+                    self._begun[recipe] = spare.submit(_render_with, *self._job(figure).arguments)
+
+    def finish(self, figures: Mapping[str, Figure]) -> tuple[dict[str, Picture], str]:
+        """Of figures by the stem of their files; and the text of `DRAWN` for the next report."""
+        recipes = {stem: own for stem, figure in figures.items() if (own := self._recipe(figure))}
+        stored = {stem: self._stored(stem) for stem in recipes}
+        found = {stem: own for stem, own in stored.items() if own.stamp(recipes[stem]) in self._before}
+        begun = {recipe: own for recipe, own in self._begun.items() if not own.cancel()}
+        due = [stem for stem, recipe in recipes.items() if stem not in found and recipe not in begun]
+        ahead = work_ahead({i: self._job(figures[stem]) for i, stem in enumerate(due)})
+        found |= {due[i]: own for i, own in ahead.items()}
+        for stem, recipe in recipes.items():
+            if recipe in begun and not begun[recipe].exception():
+                found[stem] = begun[recipe].result()
+        found = {stem: found.get(stem) or render(figure) for stem, figure in figures.items()}
+        return found, "\n".join(f"{own} {found[stem].stamp(own)}" for stem, own in recipes.items())
+
+    def _recipe(self, figure: Figure) -> str:
+        return (own := _recipe(figure)) and stamps.digest(self._software, own)
+
+    def _stored(self, stem: str) -> Picture:
+        return Picture(*(stamps.content(self._folder / f"{stem}.{end}") for end in Picture._fields))
+
+    def _job(self, figure: Figure) -> Job:
+        return Job(_render_with, (self._software, replace(figure, numbers=pd.DataFrame())))
 
 
 def inches(figure: Figure) -> tuple[float, float]:
