@@ -12,7 +12,7 @@ import xarray as xr
 
 import slotlab as sl
 from slotlab.analysis import catalog
-from slotlab.core.spare import SPARES, Job, Spare, work_ahead
+from slotlab.core.spare import SPARES, Job, Spare, meanwhile, work_ahead
 from slotlab.report import pictures
 from slotlab.report.blocks import Figure, Section
 from slotlab.workflows.cores import all_cores
@@ -57,6 +57,16 @@ def test_jobs_get_the_results_that_they_wait_for_and_a_failure_stops_only_those(
 def test_a_job_may_ask_for_more():
     with spare():
         assert work_ahead({0: Job(Job, (pow, (2,), [1])), 1: Job(abs, (-3,))}) == {0: 8, 1: 3}
+
+
+def test_what_was_begun_meanwhile_is_done_here_if_it_failed_or_still_waits():
+    done, failed, waiting = Future(), Future(), Future()
+    done.set_result("there")
+    failed.set_exception(OSError())
+    for future, expected in ((done, "there"), (failed, "here"), (waiting, "here")):
+        with spare(lambda function, future=future: future):
+            assert meanwhile(lambda: "here")() == expected
+    assert meanwhile(lambda: "here")() == "here"
 
 
 def test_a_lost_process_costs_one_job():

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -30,6 +30,7 @@ class Spare(NamedTuple):
 
 
 SPARES = ContextVar[Sequence[Spare]]("SPARES", default=())
+_T = TypeVar("_T")
 
 
 def work_ahead(jobs: dict[int, Job]) -> dict[int, Any]:
@@ -51,6 +52,14 @@ def work_ahead(jobs: dict[int, Job]) -> dict[int, Any]:
     finally:
         board.close()
         SPARES.reset(token)
+
+
+def meanwhile(function: Callable[[], _T]) -> Callable[[], _T]:
+    """Let a spare process begin on `function`. What is returned gives its result, from there or else from here."""
+    with suppress(Exception):  # there is none, or it is gone
+        future: Future[_T] = SPARES.get()[0].submit(function)
+        return lambda: function() if future.cancel() or future.exception() else future.result()
+    return function
 
 
 class _Board:
