@@ -20,6 +20,7 @@ import slotlab as sl
 from slotlab.analysis.tables import all_tables
 from slotlab.cli.commands import app
 from slotlab.report.page import to_csv
+from slotlab.report.pictures import Picture
 from slotlab.study.spec import PRESETS, Member, read_study
 from slotlab.workflows.run import report_study
 
@@ -48,7 +49,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
         pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("slotlab.report.page._render", lambda _: (b"", b"", 1))
+    monkeypatch.setattr("slotlab.report.pictures.render", lambda _: Picture(b"", b""))
     monkeypatch.setattr("slotlab.workflows.run.LocalWorkers", lambda _: Here())
     names = {}
     for language, title, body in FENCE.findall(page.read_text("utf-8")):

@@ -14,7 +14,7 @@ import xarray as xr
 from studies import TINY, here, run_here, write_study
 
 import slotlab as sl
-from slotlab.report import page
+from slotlab.report import pictures
 from slotlab.workflows.run import report_study
 
 OWN = """
@@ -29,8 +29,8 @@ SIZE = sl.Analysis(
 @pytest.fixture
 def undrawn(monkeypatch):
     """Only users' figures are drawn."""
-    render = page._render
-    monkeypatch.setattr(page, "_render", lambda own: render(own) if own.draw.__name__ == "_draw" else (b"", b"", 1))
+    render, blank = pictures.render, pictures.Picture(b"", b"")
+    monkeypatch.setattr(pictures, "render", lambda own: render(own) if own.draw.__name__ == "_draw" else blank)
 
 
 def read(path):

@@ -128,8 +128,9 @@ def has_learned(result: xr.Dataset, useless: float | None = None) -> bool:
     To beat chance is not enough: a network that is run at the wrong delay does so, on what leaks out of it.
     Nor is a single item, if longer sequences were tried: echoing the last input takes no memory of order.
     """
-    errors, useless = result.get("error", result.mean_error), useless or Scale.of(result).guess / 4
-    return bool((errors.where(result.length >= min(2, result.length.max())) < useless).any())
+    bare, useless = result.variables, useless or Scale.of(result).guess / 4  # unaligned: a page asks 1,000 times
+    errors, lengths = bare["error" if "error" in bare else "mean_error"], bare["length"].to_base_variable()
+    return bool(((errors < useless) & (lengths >= min(2, lengths.values.max()))).values.any())
 
 
 def mark_trained(result: xr.Dataset, net: RNN) -> xr.Dataset:

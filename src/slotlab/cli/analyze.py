@@ -8,6 +8,7 @@ import typer
 from slotlab.cli.advice import read_or_advise
 from slotlab.cli.console import Output, Overrides, announce, plain_errors, printed_log
 from slotlab.core.errors import InputError
+from slotlab.workflows.cores import all_cores
 
 
 def analyze(
@@ -55,7 +56,7 @@ def analyze(
     ] = None,
 ) -> None:
     """Dissect one network, or analyse your own trials. Given both, draw the network beside them."""
-    with plain_errors(), printed_log():
+    with plain_errors(), printed_log(), all_cores("slotlab.workflows.analyze"):
         if not (sources or trials):
             raise InputError("There is nothing to analyse. Give a network, such as network-1, or --trials TABLE.")
         reading: dict[str, Any] = {

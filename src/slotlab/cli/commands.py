@@ -10,6 +10,7 @@ import typer
 import slotlab
 from slotlab.cli.analyze import analyze
 from slotlab.cli.console import Output, Overrides, announce, plain_errors
+from slotlab.workflows.cores import all_cores
 
 app = typer.Typer(
     help="A laboratory for sequence working memory. Start with: slotlab run demo -o runs/demo",
@@ -79,12 +80,9 @@ def status(folder: Folder) -> None:
 def report(folder: Folder, jobs: Jobs = None) -> None:
     """Analyse what is trained and redraw the report. It never trains."""
     with plain_errors():
-        from slotlab.study.progress import watch
-        from slotlab.workflows.run import report_study
+        from slotlab.workflows.report import update_report
 
-        with watch() as watcher:
-            page = report_study(folder, watcher, jobs=jobs)
-        announce(page)
+        announce(update_report(folder, typer.echo, jobs=jobs))
 
 
 app.command()(analyze)
@@ -101,7 +99,7 @@ def rules(
     trace: Annotated[bool, typer.Option("--trace", help="Print the first run's episodes step by step.")] = False,
 ) -> None:
     """Let agents with a one-shot memory discover the rule of match-to-sample."""
-    with plain_errors():
+    with plain_errors(), all_cores("slotlab.workflows.rules"):
         from slotlab.workflows.rules import report_rules
 
         chosen = {name: given for name, given in (("agents", agent), ("cells", cells)) if given}

@@ -19,6 +19,7 @@ from slotlab.io.weights import encode
 from slotlab.models.dynamics import Intervention, check_bounded, evolve
 from slotlab.models.settings import Dynamics, DynamicsKeys
 from slotlab.models.simulation import Seed, Simulation, draw_key, trials_per_chunk
+from slotlab.models.sparse import Noise, run_sparse
 from slotlab.simd import noise as white
 from slotlab.tasks.kinds import TaskLike, as_task, task_from_table
 from slotlab.tasks.task import Task
@@ -152,9 +153,26 @@ class RNN:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The activity and the outputs under `drive`: from rest, or from a `state` reached after `done` steps."""
         state = np.zeros((len(drive), self.hidden), np.float32) if state is None else state
+        if not intervene and (found := self._sparsely(state, drive)):
+            return found
         activity = evolve(self.step, state, drive, intervene, done)
         with np.errstate(over="ignore", invalid="ignore"):
             outputs = self.observe(activity)
+        check_bounded(activity, outputs)
+        return activity, outputs
+
+    def shortcut(self, inputs: np.ndarray, key: np.ndarray, first: int = 0) -> tuple[np.ndarray, np.ndarray] | None:
+        """What `run(drive(inputs, key, first))` gives, if there is a faster way to it."""
+        rest = np.zeros((len(inputs), self.hidden), np.float32)
+        return self._sparsely(rest, inputs, Noise(key, first, self.dynamics.sigma))
+
+    def _sparsely(
+        self, state: np.ndarray, given: np.ndarray, noise: Noise | None = None
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        is_plain = type(self) is RNN and self.activation == "relu" and self.alpha == 1
+        if not (is_plain and (found := run_sparse(self.weights, state, given, noise))):
+            return None
+        activity, outputs = found[0], _FUNCTIONS[self.output](found[1])
         check_bounded(activity, outputs)
         return activity, outputs
 

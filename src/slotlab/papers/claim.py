@@ -1,12 +1,13 @@
 """What a claim is, and the evidence that it is scored on."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # which imports scipy.stats, a slow one, on first use
 import xarray as xr
-from scipy import stats
 
 from slotlab.analysis.seam import View
 from slotlab.study.spec import Member, read_study
@@ -48,11 +49,15 @@ class Evidence:
 
     def population(self, changes: dict[str, Any] | None = None) -> list[View]:
         """The paper's 24 kinds of network, with the seeds that all of them have."""
-        swept = read_study("paper").sweep.keys() - {"seed"}
-        kinds = [member.keys() for member in read_study("paper", ["seed=0"]).members]
-        cells = [self.seeds_of({key: kind[key] for key in swept} | (changes or {})) for kind in kinds]
+        cells = [self.seeds_of(kind | (changes or {})) for kind in _kinds_of_network()]
         seeds = set.intersection(*({view.settings["seed"] for view in cell} for cell in cells))
         return [view for cell in cells for view in cell if view.settings["seed"] in seeds]
+
+
+@functools.cache
+def _kinds_of_network() -> list[dict[str, Any]]:
+    study = read_study("paper", ["seed=0"])
+    return [{key: member.keys()[key] for key in study.sweep.keys() - {"seed"}} for member in study.members]
 
 
 class Claim(NamedTuple):
@@ -83,5 +88,5 @@ def both(first: Score | None, second: Score | None) -> Score | None:
 
 def share(count: int, total: int) -> tuple[float, float, str]:
     """The 95% Wilson interval of a share, and the share in words."""
-    low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
+    low, high = scipy.stats.binomtest(count, total).proportion_ci(method="wilson")
     return low, high, f"{count} of {total} (95% interval {low:.0%} to {high:.0%})"

@@ -1,6 +1,6 @@
 """The pages on networks and on data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 
@@ -42,6 +42,7 @@ def networks_page(
     *,
     missing: int = 0,
     assumed: bool = False,
+    early: Callable[[Sequence[Section]], None] = lambda sections: None,
 ) -> Page:
     """One network or many: all of them together, and a few examples in full.
 
@@ -54,6 +55,7 @@ def networks_page(
         paper: what it adds.
         missing: how many networks of the study are not finished.
         assumed: whether the one network came without a task.
+        early: is given those sections that are ready first.
     """
     examples, alone = choose_examples(findings, tasks, paper), len(findings) == 1
     sentences = paper.sentences(findings) or [f"The study has {counted(len(findings), 'network')}."] * (not alone)
@@ -64,6 +66,7 @@ def networks_page(
             "in networks/."
         )
     answers, sections = _in_full(examples, behavior.behavior_topic(), analyses, paper, alone=alone)
+    early(sections)
     sections = [
         *study.joint_sections(findings, paper),
         *sections,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import stats
+import scipy  # which imports scipy.stats, a slow one, on first use
 
 from slotlab.analysis.seam import View
 from slotlab.analysis.verdict import LEVEL
@@ -23,7 +23,7 @@ def _gradient(view: View) -> str:
     if len(counts) == 1:
         return "In lists of two, every transposition is between neighbours, so there is no gradient."
     chance = min(expected[0] / expected.sum(), 1)
-    if stats.binomtest(int(counts[0]), total, chance, "greater").pvalue > LEVEL:
+    if scipy.stats.binomtest(int(counts[0]), total, chance, "greater").pvalue > LEVEL:
         verdict = "Transpositions are not seen to fall with distance more steeply than by chance"
     elif (np.diff(counts) <= 2 * np.sqrt(counts[1:] + counts[:-1])).all():
         verdict = "Transpositions fall with distance, more steeply than by chance"

@@ -32,6 +32,11 @@ def task_from_table(table: dict[str, Any]) -> Task:
     )
 
 
+def is_built_in(task: Task) -> bool:
+    """Whether its trials are made by slotlab's code alone."""
+    return f"{type(task).__module__}:{type(task).__name__}" in BUILT_IN.values()
+
+
 def as_task(task: TaskLike) -> Task:
     if isinstance(task, Task):
         return task

@@ -25,6 +25,7 @@ from slotlab.models.simulation import Simulation
 from slotlab.papers.wang.report.paper import Wang
 from slotlab.report.page import write_report
 from slotlab.report.pages import data_page, networks_page
+from slotlab.report.pictures import Drawing
 from slotlab.study.spec import nest, parse_overrides
 from slotlab.tasks.function import FunctionTask
 from slotlab.tasks.kinds import task_from_table
@@ -54,7 +55,7 @@ def analyze(
     """
     folder, analysis = Path(folder), AnalysisSettings(**settings)
     check_output_folder(folder, "analyze")
-    every = catalog([*analysis.extra, *analyses])
+    every, drawing = catalog([*analysis.extra, *analyses]), Drawing(folder)
     if isinstance(source, RNN):
         if beside:
             raise InputError("beside= goes with recordings. To compare networks, make them variants of a study.")
@@ -62,7 +63,14 @@ def analyze(
         findings = [_of_network(name, source, analysis, analyses)]
         tables = all_tables(findings, every)
         page = networks_page(
-            name, findings, {name: source.task}, tables["networks.csv"], every, Wang(), assumed=assumed
+            name,
+            findings,
+            {name: source.task},
+            tables["networks.csv"],
+            every,
+            Wang(),
+            assumed=assumed,
+            early=drawing.begin,
         )
     else:
         recordings = [source] if isinstance(source, Recording) else list(source)
@@ -78,7 +86,7 @@ def analyze(
             findings[0], recordings, every, Wang(), length=analysis.length, beside=network, assumed=assumed
         )
     mark_output_folder(folder, "analyze")
-    return write_report(page, tables, folder)
+    return write_report(page, tables, folder, drawing)
 
 
 def _beside(net: RNN, recordings: Sequence[Recording], analysis: AnalysisSettings) -> xr.Dataset:

@@ -12,6 +12,7 @@ from slotlab.core.errors import AllDivergedError, InputError
 from slotlab.papers.wang.report.paper import Wang
 from slotlab.report.page import write_report
 from slotlab.report.pages import networks_page
+from slotlab.report.pictures import Drawing
 from slotlab.study.cluster import ClusterWorkers
 from slotlab.study.folder import Run, open_run, start_run
 from slotlab.study.scheduler import Watcher, complete
@@ -93,9 +94,11 @@ def _write(run: Run, watcher: Watcher) -> Path:
             raise InputError(f"No network in {run.path} is finished, so there is nothing to report. Use `slotlab run`.")
         analyses, tasks = run.analyses(), {member.name: member.recipe.task for member in members}
         tables, title = all_tables(findings, analyses), f"Study: {run.path.resolve().name}"
-        missing = len(members) - len(findings)
-        page = networks_page(title, findings, tasks, tables["networks.csv"], analyses, Wang(), missing=missing)
-        report = write_report(page, tables, run.path)
+        missing, drawing = len(members) - len(findings), Drawing(run.path)
+        page = networks_page(
+            title, findings, tasks, tables["networks.csv"], analyses, Wang(), missing=missing, early=drawing.begin
+        )
+        report = write_report(page, tables, run.path, drawing)
     finished = [own for own in findings if not own.failure]
     if not finished:
         raise _all_diverged(findings, run.path)

@@ -1,7 +1,7 @@
 """Claims about the whole population of networks."""
 
 import numpy as np
-from scipy import stats
+import scipy  # which imports scipy.stats, a slow one, on first use
 
 from slotlab.analysis.seam import View
 from slotlab.papers.claim import NETWORK_2, PAPER_NETWORKS, PAPER_TYPE_1, Evidence, Score, claim, share
@@ -49,7 +49,7 @@ def held_out_no_worse(evidence: Evidence) -> Score | None:
     if len(parts) < 3:
         return None
     extra = [float((p["held_out"].mean_error - p["behavior"].mean_error)[p["behavior"].trained].mean()) for p in parts]
-    margin = stats.t.ppf(0.975, len(extra) - 1) * np.std(extra, ddof=1) / np.sqrt(len(extra))
+    margin = scipy.stats.t.ppf(0.975, len(extra) - 1) * np.std(extra, ddof=1) / np.sqrt(len(extra))
     return Score(np.mean(extra) + margin < 0.05, f"{np.mean(extra):+.3f} ± {margin:.3f} rad, {len(extra)} networks")
 
 
@@ -76,7 +76,7 @@ def slots_predict_skips(evidence: Evidence) -> Score | None:
         return None
     if not np.ptp(pairs, axis=0).all():
         return Score(False, f"no variation in {len(pairs)} networks")
-    result = stats.pearsonr(*pairs.T)
+    result = scipy.stats.pearsonr(*pairs.T)
     low, high = result.confidence_interval()
     return Score(
         0 < low <= 0.75 <= high,

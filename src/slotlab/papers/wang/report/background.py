@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from slotlab.analysis.decoding import cross_decode, ideal_patterns
 from slotlab.analysis.seam import View
@@ -36,7 +37,8 @@ def ideal_codes(views: Sequence[View]) -> Iterator[Figure]:
 
 
 def linear_figure() -> Figure:
-    result = cross_decode(linear_chain().simulate(trials=1000))
+    with threadpool_limits(1):  # on matrices this small, threads only wait for each other
+        result = cross_decode(linear_chain().simulate(trials=1000))
     caption = f"For comparison, an untrained linear network with orthogonal weights. {describe_codes(result)}"
     return Figure("linear-chain", "A linear network", caption, cross_decoding, (result,), result.error, folded=True)
 
