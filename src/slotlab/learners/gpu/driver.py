@@ -1,0 +1,151 @@
+"""The GPU, through NVIDIA's driver. numba-cuda's own launches can neither be cooperative nor have much shared memory."""
+
+import functools
+import re
+import weakref
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slotlab.core.errors import DeviceError
+from slotlab.learners.gpu.layout import Layout, Limits
+
+_OLDEST_DRIVER, _OLDEST_CAPABILITY = 13000, (7, 5)  # those of CUDA 13
+_REMEDIES = {
+    "CUDA_ERROR_NO_DEVICE": "The NVIDIA driver finds no GPU. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES.",
+    "CUDA_ERROR_OUT_OF_MEMORY": "The GPU is out of memory. See with `nvidia-smi` what else is using it.",
+}
+
+
+class Launch(NamedTuple):
+    layout: Layout
+    networks: int
+    shared_bytes: int
+    jobs: int  # the address of a layout.JOB for each network
+
+
+class Gpu:
+    """The first of CUDA_VISIBLE_DEVICES."""
+
+    def __init__(self) -> None:
+        try:
+            from cuda.bindings import driver
+        except ImportError:
+            raise DeviceError('A GPU needs numba-cuda. In slotlab\'s folder, run: pip install ".[cuda]"') from None
+        try:
+            version = _checked(driver.cuDriverGetVersion())
+        except RuntimeError:
+            raise DeviceError("This machine has no NVIDIA driver. If it has such a GPU, install one.") from None
+        _checked(driver.cuInit(0))
+        self._driver, device = driver, _checked(driver.cuDeviceGet(0))
+
+        def attribute(name: str) -> int:
+            which = getattr(driver.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
+            return _checked(driver.cuDeviceGetAttribute(which, device))
+
+        self.limits = Limits(
+            _checked(driver.cuDeviceGetName(256, device)).split(b"\0")[0].decode(),
+            (attribute("COMPUTE_CAPABILITY_MAJOR"), attribute("COMPUTE_CAPABILITY_MINOR")),
+            attribute("MULTIPROCESSOR_COUNT"),
+            attribute("MAX_REGISTERS_PER_BLOCK"),
+            attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"),
+        )
+        if self.limits.capability < _OLDEST_CAPABILITY or not attribute("COOPERATIVE_LAUNCH"):
+            raise DeviceError(f"The {self.limits.name} lacks compute capability 7.5 or cooperative launches.")
+        if version < _OLDEST_DRIVER:
+            raise DeviceError(f"The NVIDIA driver is for CUDA {version // 1000}. Install version 580 or later.")
+        self._context = _checked(driver.cuDevicePrimaryCtxRetain(device))
+        self._kernels: dict[Layout, Any] = {}
+        self._streams: list[Any] = []
+
+    def allocate(self, size: int) -> int:
+        return int(self._call("cuMemAlloc", size))
+
+    def free(self, address: int) -> None:
+        self._driver.cuCtxSetCurrent(self._context)
+        self._driver.cuMemFree(address)  # unchecked: after an error, which has been raised already, every call fails
+
+    def clear(self, address: int, size: int) -> None:
+        self._call("cuMemsetD8", address, 0, size)
+
+    def write(self, address: int, array: np.ndarray) -> None:
+        array = np.ascontiguousarray(array)
+        self._call("cuMemcpyHtoD", address, array.ctypes.data, array.nbytes)
+
+    def read(self, address: int, out: np.ndarray) -> None:
+        self._call("cuMemcpyDtoH", out.ctypes.data, address, out.nbytes)
+
+    def run(self, launches: Sequence[Launch]) -> None:
+        """Side by side, as far as there is room. A cooperative launch starts all of its blocks at once, or none."""
+        kernels = [self._kernel(launch.layout) for launch in launches]
+        self._streams += [self._call("cuStreamCreate", 0) for _ in launches[len(self._streams) :]]
+        self._call("cuCtxSynchronize")
+        for (layout, networks, shared_bytes, jobs), kernel, stream in zip(launches, kernels, self._streams):
+            argument = np.array([jobs], np.uint64)
+            arguments = np.array([argument.ctypes.data], np.uint64)
+            sizes = (networks * layout.team, 1, 1, layout.threads, 1, 1, shared_bytes)
+            self._call("cuLaunchCooperativeKernel", kernel, *sizes, stream, arguments.ctypes.data)
+        self._call("cuCtxSynchronize")
+
+    def _kernel(self, layout: Layout) -> Any:
+        if layout not in self._kernels:
+            name, _, machine_code = compiled(layout, self.limits.capability)
+            kernel = self._call("cuModuleGetFunction", self._call("cuModuleLoadData", machine_code), name.encode())
+            most_shared = self._driver.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+            self._call("cuFuncSetAttribute", kernel, most_shared, self.limits.shared_bytes)
+            self._kernels[layout] = kernel
+        return self._kernels[layout]
+
+    def _call(self, name: str, *arguments: Any) -> Any:
+        _checked(self._driver.cuCtxSetCurrent(self._context))  # each thread has its own, and Dask has many threads
+        return _checked(getattr(self._driver, name)(*arguments))
+
+
+def compiled(layout: Layout, capability: tuple[int, int]) -> tuple[str, str, bytes]:
+    """The kernel's name, its PTX and its machine code. This needs no GPU."""
+    from slotlab.learners.gpu.code import kernel
+
+    ptx = kernel.to_ptx(layout, capability)
+    return re.findall(r"\.entry (\w+)", ptx)[0], ptx, kernel.assemble(ptx, capability)
+
+
+@functools.cache
+def this_gpu() -> Gpu:
+    return Gpu()
+
+
+class Buffer:
+    """Memory on the GPU that grows as needed, and is freed with this object."""
+
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu, self._size, self.address = gpu, 0, 0
+
+    def reserve(self, size: int) -> int:
+        """The address of at least `size` bytes. What was there may be lost."""
+        if size > self._size:
+            if self._size:
+                self._free()
+            self._size, size = 0, size + size // 8  # epochs differ a little
+            self.address, self._size = self._gpu.allocate(size), size
+            self._free: Any = weakref.finalize(self, self._gpu.free, self.address)
+        return self.address
+
+    def holding(self, array: np.ndarray) -> int:
+        self._gpu.write(self.reserve(array.nbytes), array)
+        return self.address
+
+    def cleared(self, size: int) -> int:
+        self._gpu.clear(self.reserve(size), size)
+        return self.address
+
+    def floats(self, count: int, start: int = 0) -> np.ndarray:
+        self._gpu.read(self.address + 4 * start, out := np.empty(count, np.float32))
+        return out
+
+
+def _checked(answer: tuple[Any, ...]) -> Any:
+    status, *values = answer
+    if status != 0:
+        raise DeviceError(_REMEDIES.get(status.name, f"The NVIDIA driver reports {status.name}. Check `nvidia-smi`."))
+    return values[0] if values else None

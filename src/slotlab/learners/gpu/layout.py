@@ -1,0 +1,142 @@
+"""How a network lies on a GPU.
+
+A network is one matrix. Its rows are the neurons and, at the very end, the outputs; its columns are the neurons,
+the inputs and a 1. Pass p multiplies it by (h[p - 1], u[p], 1) and gives h[p] and y[p - 1]. A team of blocks shares
+out the rows. Each warp has some whole rows, of which a thread keeps every 32nd column in its registers: its tile.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+Tensors = dict[str, np.ndarray]
+
+LANES = 32
+_WARPS = 8  # the most that can each have all 255 registers
+_SPARE_REGISTERS = 59  # for all but a tile and its gradients, by the assembler's report
+
+# What the kernel is told of each network in a launch.
+JOB = np.dtype(
+    [(name, np.int64) for name in ("planes", "trace", "mail", "losses", "ends", "rows", "table", "steps_taken")]
+    + [(name, np.int32) for name in ("first", "stop", "trials", "longest", "batch", "relu", "squash")]
+    + [(name, np.float32) for name in ("alpha", "sigma", "learning_rate", "clip")]
+    + [(name, np.uint32) for name in ("key_a", "key_b")],
+    align=True,
+)
+
+
+class Limits(NamedTuple):
+    """What a GPU says of itself."""
+
+    name: str
+    capability: tuple[int, int]
+    multiprocessors: int
+    registers: int  # of a block
+    shared_bytes: int  # of a block
+
+
+class Shape(NamedTuple):
+    """What of a recipe is compiled into the kernel."""
+
+    neurons: int
+    inputs: int
+    outputs: int
+    cross_entropy: bool
+    deferred: bool  # gradients are summed before Adam has them, for a batch or to be clipped
+
+
+class Layout(NamedTuple):
+    """A `Shape` on one kind of GPU. Sizes and places count floats."""
+
+    neurons: int
+    inputs: int
+    outputs: int
+    cross_entropy: bool
+    deferred: bool
+    team: int  # blocks
+    warps: int  # of a block
+    threads: int
+    tile_rows: int
+    tile_columns: int
+    chunk: int  # rows of a tile whose gradients are summed at once
+    rows: int  # of a block
+    columns: int
+    first_output: int  # its row in the whole matrix
+    plane: int  # a block's share of the weights, or of a moment
+    stride: int  # a step of the trace: (h, u, 1), then a number for each of the block's rows
+    # Shared memory holds partial sums, the inbox, some planes and then, if there is room, the trace.
+    inbox_at: int
+    planes_at: int
+    planes_on_chip: int = 0
+    trace_on_chip: bool = False
+
+    @property
+    def planes(self) -> int:
+        """The weights, Adam's two moments and, if they are deferred, the gradients."""
+        return 3 + self.deferred
+
+    @property
+    def mail_bytes(self) -> int:
+        """Two mailboxes, each with a word from every block for every row."""
+        return 2 * 8 * self.team * self.team * self.rows
+
+    def trace_size(self, steps: int) -> int:
+        return (steps + 1) * self.stride
+
+    def shared_bytes(self, steps: int) -> int:
+        return 4 * (self.planes_at + self.planes_on_chip * self.plane + self.trace_on_chip * self.trace_size(steps))
+
+    def placed(self, steps: int, limits: Limits) -> "Layout":
+        """With as much in shared memory as fits beside trials of `steps`. The rest is left to the caches."""
+        choices = (
+            self._replace(trace_on_chip=trace, planes_on_chip=planes)
+            for trace in (True, False)
+            for planes in reversed(range(self.planes))
+        )
+        return next(own for own in choices if own.shared_bytes(steps) <= limits.shared_bytes)
+
+    def tile(self, tensors: Tensors) -> np.ndarray:
+        """A plane for each block, ordered so that neighbouring threads read neighbouring words."""
+        matrix = np.zeros((self.team * self.rows, self.columns), np.float32)
+        for name, part in self._parts(matrix).items():
+            part[:] = tensors[name]
+        tiles = matrix.reshape(self.team, self.warps, self.tile_rows, self.tile_columns, LANES)
+        return np.ascontiguousarray(tiles.transpose(0, 2, 3, 1, 4))
+
+    def untile(self, planes: np.ndarray) -> Tensors:
+        tiles = planes.reshape(self.team, self.tile_rows, self.tile_columns, self.warps, LANES)
+        matrix = tiles.transpose(0, 3, 1, 2, 4).reshape(-1, self.columns)
+        return {name: part.copy() for name, part in self._parts(matrix).items()}
+
+    def _parts(self, matrix: np.ndarray) -> Tensors:
+        n, one = self.neurons, self.neurons + self.inputs
+        top, bottom = matrix[:n], matrix[self.first_output :]
+        recurrent = {"w_rec": top[:, :n], "w_in": top[:, n:one], "b_rec": top[:, one]}
+        return recurrent | {"w_out": bottom[:, :n], "b_out": bottom[:, one]}
+
+
+def lay_out(shape: Shape, limits: Limits) -> Layout | str:
+    """The smallest team whose registers hold the network, or why there is none."""
+    height = shape.neurons + shape.outputs
+    warps, tile_columns = min(_WARPS, _parts_of(height, 8)), _parts_of(shape.neurons + shape.inputs + 1, LANES)
+    threads, columns = warps * LANES, tile_columns * LANES
+    room = (min(255, limits.registers // threads) - _SPARE_REGISTERS) // tile_columns  # in rows of a tile
+    too_large = "its weights do not fit in this GPU's registers"
+    if room < 4:
+        return too_large
+    team = _parts_of(height, warps * min(room - 3, 24))
+    tile_rows = _parts_of(height, team * warps)
+    rows = warps * tile_rows
+    inbox_at = max((LANES + 1) * rows, warps * columns)
+    planes_at = inbox_at + team * rows
+    if team > limits.multiprocessors or 4 * planes_at > limits.shared_bytes:
+        return too_large
+    if shape.cross_entropy and shape.outputs > rows:
+        return f"at its size, the GPU takes cross-entropy over at most {rows} outputs"
+    chunk = _parts_of(tile_rows, _parts_of(tile_rows, min(room - tile_rows, 5)))
+    tiling = (team, warps, threads, tile_rows, tile_columns, chunk, rows, columns)
+    return Layout(*shape, *tiling, team * rows - shape.outputs, rows * columns, columns + rows, inbox_at, planes_at)
+
+
+def _parts_of(whole: int, part: int) -> int:
+    return -(-whole // part)
