@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from slotlab.io.containers import Metadata, Tensors, pack
+from slotlab.learners.devices import PROCESSOR
 from slotlab.learners.loop import Trainer
 from slotlab.learners.recipe import Recipe
+from slotlab.learners.seam import Learner
 from slotlab.models import files
 from slotlab.models.rnn import RNN
 from slotlab.tasks.fingerprint import Fingerprint
@@ -56,9 +58,9 @@ class Checkpoint:
     def recipe_of(metadata: Metadata) -> Recipe:
         return Recipe.from_table(json.loads(metadata["settings"]))
 
-    def resume(self, recipe: Recipe) -> Trainer:
+    def resume(self, recipe: Recipe, learner: Learner = PROCESSOR) -> Trainer:
         assert self.net.history
-        trainer = Trainer(recipe, start=self.net)
+        trainer = Trainer(recipe, start=self.net, device=learner)
         trainer.losses = self.net.history.loss.tolist()
         trainer.learner.restore(self.moments, self.progress.adam_steps)
         return trainer

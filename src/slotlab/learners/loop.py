@@ -1,6 +1,6 @@
 """The training loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -8,16 +8,15 @@ import numpy as np
 from slotlab.core.errors import InputError, expect, suggest
 from slotlab.core.history import History
 from slotlab.core.reprs import brief
-from slotlab.core.trials import Trials
-from slotlab.learners.compiled import CompiledLearner, Tensors
+from slotlab.learners.devices import Device, learner_for
+from slotlab.learners.lessons import Helpers, Lessons, Supply
 from slotlab.learners.recipe import Recipe, Stream
+from slotlab.learners.seam import Learner, Tensors
 from slotlab.learners.settings import TrainingSettings, TrainKeys
 from slotlab.models.initialize import initial_weights
 from slotlab.models.rnn import RNN, TENSORS, WeightKeys
 from slotlab.models.settings import NetworkSettings
-from slotlab.simd.noise import noise_key
 from slotlab.tasks.kinds import TaskLike, as_task
-from slotlab.tasks.task import check_widths
 
 
 class DivergedError(ArithmeticError):
@@ -31,7 +30,7 @@ class Trainer:
         losses: the mean training loss of each epoch so far.
     """
 
-    def __init__(self, recipe: Recipe, start: RNN | None = None) -> None:
+    def __init__(self, recipe: Recipe, start: RNN | None = None, *, device: Device | Learner = "auto") -> None:
         expect("recipe", recipe, Recipe, "a Recipe, such as a study member's. To train on a task, use slotlab.train")
         _check_start(start)
         self.recipe = recipe
@@ -46,7 +45,8 @@ class Trainer:
         self._start = RNN(**(weights | network.model_dump(exclude={"hidden", "init"})), task=task)
         self.held_out = self._hold_out(start)
         self._stage = recipe.stage(0)
-        self.learner = CompiledLearner(self._start, self._stage.training)
+        self._device = device if isinstance(device, Learner) else learner_for(recipe, device)
+        self.learner = self._device.hold(self._start, self._stage.training)
         self._lent: list[tuple[RNN, Tensors]] | None = None  # the copies that a running on_epoch has, and had
 
     def __repr__(self) -> str:
@@ -81,20 +81,13 @@ class Trainer:
         """Train up to the recipe's epochs, or until `on_epoch` returns True."""
         if not (on_epoch is None or callable(on_epoch)):
             raise InputError(f"on_epoch = {on_epoch!r} is not a function. Give one that takes the Trainer.")
-        while self.epoch < self.recipe.training.epochs:
-            if self.epoch not in self._stage.epochs:
-                self._next_stage()
-            loss = self.learner.learn(self._trials(), noise_key(self.recipe.stream(Stream.NOISE, self.epoch)))
-            if not (loss <= float(np.finfo(np.float32).max) and self.learner.is_finite()):
-                raise DivergedError(f"Training diverged in epoch {self.epoch + 1}. Lower learning_rate, or set clip.")
-            self.losses.append(loss)
-            if on_epoch and self._call(on_epoch):
-                return
+        for error in train_together([self], on_epoch and (lambda _: self._call(on_epoch))).values():
+            raise error
 
     def _next_stage(self) -> None:
         """Adam's state carries over."""
         self._stage, before = self.recipe.stage(self.epoch), self.learner
-        self.learner = CompiledLearner(self._start, self._stage.training)
+        self.learner = self._device.hold(self._start, self._stage.training)
         self.learner.set_weights(before.weights())
         self.learner.restore(before.moments(), before.steps_taken)
 
@@ -127,11 +120,32 @@ class Trainer:
             held_out = {length: start.history.held_out.get(length, new) for length, new in held_out.items()}
         return held_out
 
-    def _trials(self) -> Trials:
-        task, training, rng = self._stage.task, self._stage.training, self._rng(Stream.TRIALS)
-        trials = task.training_trials(rng, training.trials_per_epoch, training.loss, self.held_out)
-        check_widths(task, trials, *self._start.widths)
-        return trials
+
+def train_together(
+    trainers: Sequence[Trainer], on_epoch: Callable[[int], bool] | None = None, helpers: Helpers | None = None
+) -> dict[int, DivergedError]:
+    """Train networks of one learner side by side, and return those that diverged, by their place in `trainers`.
+
+    Each goes on to its last epoch, or until `on_epoch`, which is given that place, returns True.
+    """
+    learner, diverged = trainers[0]._device, {}
+    supply = Supply(learner, [Lessons(own.recipe, own.held_out, own._start.widths) for own in trainers], helpers)
+    going = dict(enumerate(trainers))
+    while going := {i: own for i, own in going.items() if own.epoch < own.recipe.training.epochs}:
+        for trainer in going.values():
+            if trainer.epoch not in trainer._stage.epochs:
+                trainer._next_stage()
+        states = [own.learner for own in going.values()]
+        losses = learner.learn(states, supply.take([(i, own.epoch) for i, own in going.items()]))
+        for (i, trainer), loss in zip(list(going.items()), losses):
+            if loss <= float(np.finfo(np.float32).max):
+                trainer.losses.append(loss)
+            else:
+                advice = "Lower learning_rate, or set clip."
+                diverged[i] = DivergedError(f"Training diverged in epoch {trainer.epoch + 1}. {advice}")
+            if i in diverged or (on_epoch and on_epoch(i)):
+                del going[i]
+    return diverged
 
 
 def _check_start(start: object) -> None:
@@ -144,6 +158,7 @@ def train(
     seed: int = 0,
     start: RNN | None = None,
     on_epoch: Callable[[Trainer], bool | None] | None = None,
+    device: Device = "auto",
     **settings: Unpack[TrainKeys],
 ) -> RNN:
     """Train a network with Adam on the compiled kernel.
@@ -154,6 +169,7 @@ def train(
         start: a network to train on from, with a fresh Adam. Its settings are the defaults, `epochs` aside.
         on_epoch: called with the `Trainer` after each epoch. Returning True stops the training, and
             `trainer.set_weights` changes the network.
+        device: "cpu", or "cuda" for an NVIDIA GPU. For now, "auto" is the processor.
         **settings: the [network] and [training] keys of a study file, such as `hidden` and `epochs`.
 
     Raises:
@@ -173,6 +189,6 @@ def train(
         earlier.pop("epochs", None)
         keys = {**earlier, **start.dynamics.as_table(), "hidden": start.hidden, **keys}
     network = NetworkSettings(**{key: keys.pop(key) for key in NetworkSettings.model_fields if key in keys})
-    trainer = Trainer(Recipe(as_task(task), network, TrainingSettings(**keys), seed), start)
+    trainer = Trainer(Recipe(as_task(task), network, TrainingSettings(**keys), seed), start, device=device)
     trainer.run(on_epoch)
     return trainer.network()

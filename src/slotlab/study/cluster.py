@@ -33,7 +33,6 @@ class ClusterWorkers:
                 f"No Dask scheduler answers at {address} ({error}). Start `dask scheduler` and give its address."
             ) from None
         self._lost = (CancelledError, distributed.KilledWorker, OSError)
-        self._executor = self._client.get_executor(pure=False)
         self._address, self._counted = address, -1e9
         self._threads: dict[str, int] = {}  # by worker
         try:
@@ -45,15 +44,21 @@ class ClusterWorkers:
             raise
 
     def capacity(self) -> int:
+        return sum(self.threads().values())
+
+    def threads(self) -> dict[str, int]:
+        """By worker."""
         if time.monotonic() - self._counted > 2:
             with self._asking():
                 threads = self._client.nthreads()
             if threads.keys() - self._threads.keys():
                 self._check_pythons()
             self._threads, self._counted = threads, time.monotonic()
-        return sum(self._threads.values())
+        return self._threads
 
-    def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    def submit(self, job: Callable[..., Any], *arguments: Any, worker: str | None = None) -> Future[Any]:
+        """On `worker`, as long as that is there."""
+
         # A nested function travels as code, so it runs, and can object, where slotlab is not installed.
         # The job travels as bytes, so the scheduler needs no slotlab either.
         def call(version: str, payload: bytes) -> tuple[str | None, Any]:
@@ -71,7 +76,8 @@ class ClusterWorkers:
 
         payload = pickle.dumps((job, arguments))
         with self._asking():
-            return self._executor.submit(call, slotlab.__version__, payload)
+            where = {"workers": [worker], "allow_other_workers": True} if worker else {}
+            return self._client.get_executor(pure=False, **where).submit(call, slotlab.__version__, payload)
 
     def result(self, future: Future[Any]) -> Any:
         try:

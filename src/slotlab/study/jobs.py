@@ -1,7 +1,10 @@
-"""What workers do: train a network for a while, or analyse one. Neither touches a file."""
+"""What workers do: train networks for a while, or analyse one. Neither touches a file."""
 
 import dataclasses
 import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -12,10 +15,11 @@ from slotlab.analysis.learning import held_out_error, is_monitored
 from slotlab.core.errors import InputError
 from slotlab.io.containers import checksum
 from slotlab.learners.checkpoint import Checkpoint, Progress
-from slotlab.learners.loop import Trainer
+from slotlab.learners.lessons import Helpers
+from slotlab.learners.loop import DivergedError, Trainer, train_together
 from slotlab.learners.recipe import Recipe, Stream
+from slotlab.learners.seam import Learner
 from slotlab.models.dynamics import UnstableError
-from slotlab.simd.target import CPU_NAME
 from slotlab.study.spec import Member
 from slotlab.tasks.fingerprint import Fingerprint, differences, measure
 
@@ -24,46 +28,93 @@ _BLAS = ThreadpoolController()
 _CHECKED: set[str] = set()  # tasks, with their fingerprints
 
 
-def train_segment(
-    recipe: Recipe, checkpoint: Checkpoint | None, seconds: float, trials: Fingerprint | None = None
-) -> Checkpoint:
-    """Go on from `checkpoint` to the first end of an epoch after `seconds`, or to the last epoch."""
-    _BLAS.limit(limits=1)
-    _check_task(recipe, trials)
-    started = time.monotonic()
-    trainer = checkpoint.resume(recipe) if checkpoint else Trainer(recipe)
-    earlier = checkpoint.net.history if checkpoint else None
-    epochs = list(earlier.monitored_epochs) if earlier else []
-    errors = list(earlier.monitored_error) if earlier else []
+class Start(NamedTuple):
+    """Where a network's stretch of training begins."""
 
-    def on_epoch(trainer: Trainer) -> bool:
+    recipe: Recipe
+    checkpoint: Checkpoint | None = None
+    trials: Fingerprint | None = None
+
+
+def train_segment(
+    learner: Learner, starts: Sequence[Start], seconds: float, helpers: Helpers | None = None
+) -> list[Checkpoint | DivergedError]:
+    """Train networks side by side, to the first end of an epoch after `seconds`, or to their last epoch."""
+    _check_tasks(starts)
+    started = time.monotonic()
+    helpers = helpers and _CheckedHelpers(helpers, starts)
+    trainers = [own.resume(recipe, learner) if own else Trainer(recipe, device=learner) for recipe, own, _ in starts]
+    monitored: list[dict[int, Any]] = [{} for _ in starts]  # by epoch, the held-out errors or their future
+
+    def on_epoch(i: int) -> bool:
+        trainer = trainers[i]
         if trainer.held_out and is_monitored(trainer.epoch):
-            epochs.append(trainer.epoch)
-            errors.append(held_out_error(trainer.network(), recipe.stream(Stream.MONITOR, trainer.epoch)))
+            given = trainer.network(), trainer.recipe.stream(Stream.MONITOR, trainer.epoch)
+            monitored[i][trainer.epoch] = helpers.submit(held_out_error, *given) if helpers else held_out_error(*given)
         return time.monotonic() - started >= seconds
 
-    trainer.run(on_epoch)
-    net = trainer.network()
+    diverged = train_together(trainers, on_epoch, helpers)
+    errors = [{epoch: own.result() if helpers else own for epoch, own in each.items()} for each in monitored]
+    spent = (time.monotonic() - started) / len(starts)
+    return [
+        diverged.get(i) or _checkpoint(start, trainers[i], errors[i], learner.hardware(), spent)
+        for i, start in enumerate(starts)
+    ]
+
+
+def _checkpoint(
+    start: Start, trainer: Trainer, errors: dict[int, np.ndarray], hardware: str, seconds: float
+) -> Checkpoint:
+    net, before = trainer.network(), start.checkpoint
+    if before and before.net.history:
+        errors = dict(zip(before.net.history.monitored_epochs, before.net.history.monitored_error)) | errors
     if errors and net.history:
         net.history = dataclasses.replace(
-            net.history, monitored_epochs=np.array(epochs, np.int32), monitored_error=np.stack(errors)
+            net.history, monitored_epochs=np.array(list(errors), np.int32), monitored_error=np.stack([*errors.values()])
         )
-    spent = dict(checkpoint.progress.seconds if checkpoint else {})
-    spent[CPU_NAME] = round(spent.get(CPU_NAME, 0) + time.monotonic() - started, 2)
-    progress = Progress(recipe.identity, trainer.epoch, trainer.learner.steps_taken, spent, trials or {})
+    spent = dict(before.progress.seconds if before else {})
+    spent[hardware] = round(spent.get(hardware, 0) + seconds, 2)
+    progress = Progress(start.recipe.identity, trainer.epoch, trainer.learner.steps_taken, spent, start.trials or {})
     return Checkpoint(net, trainer.learner.moments(), progress)
+
+
+class _CheckedHelpers:
+    """They too import task functions for themselves."""
+
+    def __init__(self, helpers: Helpers, starts: Sequence[Start]) -> None:
+        self._helpers = helpers
+        self._tasks = list(
+            {repr(trials): Start(recipe, None, trials) for recipe, _, trials in starts if trials}.values()
+        )
+
+    def capacity(self) -> int:
+        return self._helpers.capacity()
+
+    def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        return self._helpers.submit(_help, self._tasks, job, *arguments)
+
+
+def _help(tasks: Sequence[Start], job: Callable[..., Any], *arguments: Any) -> Any:
+    _check_tasks(tasks)
+    return job(*arguments)
 
 
 def analyze_member(member: Member, checkpoint: Checkpoint, trials: Fingerprint) -> Findings:
     """A finished network's results."""
-    _BLAS.limit(limits=1)
-    _check_task(member.recipe, trials)
+    _check_tasks([Start(member.recipe, trials=trials)])
     net, seconds = checkpoint.net, checkpoint.progress.seconds
     findings = Findings(member.name, member.keys(), seconds=seconds, weights=checksum(net.weights), trials=trials)
     try:
         return dataclasses.replace(findings, parts=dissect(net, member.analysis, member.recipe.stream(Stream.ANALYSIS)))
     except UnstableError as error:
         return dataclasses.replace(findings, failure=str(error))
+
+
+def _check_tasks(starts: Sequence[Start]) -> None:
+    """Every job begins here."""
+    _BLAS.limit(limits=1)
+    for start in starts:
+        _check_task(start.recipe, start.trials)
 
 
 def _check_task(recipe: Recipe, trials: Fingerprint | None) -> None:

@@ -1,14 +1,16 @@
 """Handing a study's networks to workers, a stretch of training at a time.
 
 This process alone holds the locks and writes the files. A worker gets a checkpoint and returns the next
-one, so local processes and a cluster are driven alike, and a lost worker costs one stretch.
+one, so local processes and a cluster are driven alike, and a lost worker costs one stretch. A core gets
+one network at a time, and a GPU as many as its learner takes.
 """
 
+import itertools
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from filelock import FileLock
@@ -16,9 +18,12 @@ from filelock import FileLock
 from slotlab.analysis.findings import Findings
 from slotlab.core.errors import WorkersLostError
 from slotlab.learners.checkpoint import Checkpoint
+from slotlab.learners.devices import PROCESSOR
 from slotlab.learners.loop import DivergedError
+from slotlab.learners.seam import DeviceError, Learner
 from slotlab.study.folder import Run
-from slotlab.study.jobs import analyze_member, train_segment
+from slotlab.study.gpus import Gpus
+from slotlab.study.jobs import Start, analyze_member, train_segment
 from slotlab.study.spec import Member
 from slotlab.study.workers import Workers
 
@@ -38,73 +43,137 @@ class Watcher(Protocol):
 
 @dataclass
 class _Claim:
-    member: Member
     lock: FileLock
+    checkpoint: Checkpoint | None
     seconds: float = 0.5  # of the last stretch; they start short, so that progress shows at once
 
 
-def complete(run: Run, members: Sequence[Member], workers: Workers, watcher: Watcher) -> None:
+@dataclass
+class _Lane:
+    """Workers of one kind, the networks that wait for them and the jobs that they have."""
+
+    learner: Learner
+    workers: Workers
+    waiting: deque[Member] = field(default_factory=deque)
+    running: dict[Future[Any], list[Member]] = field(default_factory=dict)
+
+
+def complete(run: Run, members: Sequence[Member], workers: Workers, watcher: Watcher, gpus: Gpus | None = None) -> None:
     """Train and analyse `members`, the longest first, waiting for any that another process has."""
     work = [(member, own.epochs) for member in members if not (own := run.stored(member).standing()).is_done]
     work.sort(key=lambda pair: -pair[0].epoch_cost * (pair[0].recipe.training.epochs + 1 - pair[1]))
     watcher.plan(work)
-    waiting = deque(member for member, _ in work)
-    running: dict[Future[Any], _Claim] = {}
     if work and not run.has_locks():
         watcher.say("This file system has no locks, so a second process would repeat this work instead of sharing it.")
-
-    def proceed(claim: _Claim, checkpoint: Checkpoint | None) -> None:
-        member = claim.member
-        if checkpoint and checkpoint.progress.epochs == member.recipe.training.epochs:
-            running[workers.submit(analyze_member, member, checkpoint, run.trials(member))] = claim
-        else:
-            claim.seconds = min(2 * claim.seconds, workers.checkpoint_seconds)
-            running[workers.submit(train_segment, member.recipe, checkpoint, claim.seconds, run.trials(member))] = claim
-
-    def take_up(member: Member) -> None:
-        stored = run.stored(member)
-        if not (lock := run.claim(member)):
-            waiting.append(member)
-        elif stored.standing().is_done:
-            lock.release()
-            watcher.finish(member, "finished by another process")
-        else:
-            run.check_trials(member)  # another process may have begun it, with another version of the function
-            checkpoint = stored.furthest()
-            if checkpoint and checkpoint.progress.epochs == member.recipe.training.epochs and stored.partway.exists():
-                stored.save_checkpoint(checkpoint)  # the epochs were lowered to just here
-            proceed(_Claim(member, lock), checkpoint)
-
-    def collect(future: Future[Any], claim: _Claim) -> None:
-        member = claim.member
-        try:
-            result = workers.result(future)
-        except DivergedError as error:
-            result = Findings(member.name, member.keys(), failure=str(error), trials=run.trials(member))
-        if isinstance(result, Checkpoint):
-            run.stored(member).save_checkpoint(result)
-            if result.net.history and result.progress.epochs:
-                watcher.advance(member, result.progress.epochs, float(result.net.history.loss[-1]))
-            proceed(claim, result)
-        else:
-            run.stored(member).save_results(result)
-            claim.lock.release()
-            watcher.finish(member, f"diverged: {result.failure}" if result.failure else "finished")
-
+    scheduler = _Scheduler(run, watcher, workers, gpus)
     try:
-        while waiting or running:
-            capacity = workers.capacity()  # asked even when nothing waits: it notices a cluster that is gone
-            for _ in range(len(waiting)):
-                if len(running) >= capacity:
-                    break
-                take_up(waiting.popleft())
-            if waiting and not running:
-                time.sleep(_POLL_SECONDS)
-            for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
-                collect(future, running[future])
-                del running[future]
+        scheduler.share_out(work)
+        scheduler.work()
     except BrokenExecutor as error:
         raise WorkersLostError("A worker process was killed, perhaps for want of memory.") from error
     finally:
-        for claim in running.values():
+        for claim in scheduler.claims.values():
             claim.lock.release()
+
+
+class _Scheduler:
+    def __init__(self, run: Run, watcher: Watcher, workers: Workers, gpus: Gpus | None) -> None:
+        self._run, self._watcher, self._gpus = run, watcher, gpus
+        self._cores = _Lane(PROCESSOR, workers)
+        self._lanes = [_Lane(gpus.learner, gpus.workers), self._cores] if gpus else [self._cores]
+        self.claims: dict[str, _Claim] = {}  # by name
+
+    def share_out(self, work: Sequence[tuple[Member, int]]) -> None:
+        first, refused = self._lanes[0], defaultdict(list)
+        for member, epochs in work:
+            trains = epochs < member.recipe.training.epochs
+            if reason := trains and first.learner.refusal(member.recipe):
+                refused[reason].append(member.name)
+            (first if trains and not reason else self._cores).waiting.append(member)
+        if self._gpus and first.waiting:
+            self._watcher.say(f"Networks to train on the {first.learner}: {len(first.waiting)}.")
+        for reason, names in refused.items():
+            self._watcher.say(f"Networks that train on the processor: {len(names)}, such as {names[0]}: {reason}.")
+
+    def work(self) -> None:
+        while any(lane.waiting or lane.running for lane in self._lanes):
+            for lane in self._lanes:
+                self._fill(lane)
+            running = {future: lane for lane in self._lanes for future in lane.running}
+            if not running and any(lane.waiting for lane in self._lanes):
+                time.sleep(_POLL_SECONDS)
+            for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                self._collect(running[future], future)
+
+    def _fill(self, lane: _Lane) -> None:
+        capacity = lane.workers.capacity()  # asked even when nothing waits: it notices a cluster that is gone
+        untried = len(lane.waiting)
+        while untried and len(lane.running) < capacity:
+            count = lane.learner.together(member.recipe for member in itertools.islice(lane.waiting, untried))
+            group, untried = [lane.waiting.popleft() for _ in range(count)], untried - count
+            group = [member for member in group if self._take_up(lane, member)]
+            if group:
+                claims = [self.claims[member.name] for member in group]
+                seconds = min(2 * min(claim.seconds for claim in claims), lane.workers.checkpoint_seconds)
+                for claim in claims:
+                    claim.seconds = seconds
+                starts = [Start(m.recipe, claim.checkpoint, self._run.trials(m)) for m, claim in zip(group, claims)]
+                lane.running[lane.workers.submit(train_segment, lane.learner, starts, seconds)] = group
+
+    def _take_up(self, lane: _Lane, member: Member) -> bool:
+        """Whether this process is to train the network now. If not, it is seen to."""
+        if member.name in self.claims:
+            return True
+        stored = self._run.stored(member)
+        if not (lock := self._run.claim(member)):
+            lane.waiting.append(member)
+            return False
+        claim = self.claims[member.name] = _Claim(lock, None)
+        if stored.standing().is_done:
+            self._finish(member, "finished by another process")
+            return False
+        self._run.check_trials(member)  # another process may have begun it, with another version of the function
+        claim.checkpoint = checkpoint = stored.furthest()
+        if not checkpoint or checkpoint.progress.epochs != member.recipe.training.epochs:
+            return True
+        if stored.partway.exists():
+            stored.save_checkpoint(checkpoint)  # the epochs were lowered to just here
+        self._analyze(member, checkpoint)
+        return False
+
+    def _collect(self, lane: _Lane, future: Future[Any]) -> None:
+        group = lane.running.pop(future)
+        try:
+            results = lane.workers.result(future)
+        except DeviceError as error:
+            if not self._gpus or self._gpus.required:
+                raise
+            self._watcher.say(f"Going on with the processor. {error}")
+            self._cores.waiting.extendleft(reversed([*group, *lane.waiting]))
+            lane.waiting.clear()
+            return
+        unfinished = []
+        for member, result in zip(group, [results] if isinstance(results, Findings) else results):
+            if isinstance(result, DivergedError):
+                result = Findings(member.name, member.keys(), failure=str(result), trials=self._run.trials(member))
+            if isinstance(result, Findings):
+                self._run.stored(member).save_results(result)
+                self._finish(member, f"diverged: {result.failure}" if result.failure else "finished")
+                continue
+            self._run.stored(member).save_checkpoint(result)
+            self.claims[member.name].checkpoint = result
+            if result.net.history and result.progress.epochs:
+                self._watcher.advance(member, result.progress.epochs, float(result.net.history.loss[-1]))
+            if result.progress.epochs == member.recipe.training.epochs:
+                self._analyze(member, result)
+            else:
+                unfinished.append(member)
+        lane.waiting.extendleft(reversed(unfinished))
+
+    def _analyze(self, member: Member, checkpoint: Checkpoint) -> None:
+        future = self._cores.workers.submit(analyze_member, member, checkpoint, self._run.trials(member))
+        self._cores.running[future] = [member]
+
+    def _finish(self, member: Member, outcome: str) -> None:
+        self.claims.pop(member.name).lock.release()
+        self._watcher.finish(member, outcome)

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.tables import all_tables
 from slotlab.core.errors import AllDivergedError, InputError
+from slotlab.learners.devices import tries_gpu
 from slotlab.papers.wang.report.paper import Wang
 from slotlab.report.page import write_report
 from slotlab.report.pages import networks_page
 from slotlab.report.pictures import Drawing
 from slotlab.study.cluster import ClusterWorkers
 from slotlab.study.folder import Run, open_run, start_run
+from slotlab.study.gpus import ClusterGpus, LocalGpu, find_gpus
 from slotlab.study.scheduler import Watcher, complete
 from slotlab.study.spec import Member, Overrides, Study, read_study
 from slotlab.study.workers import LocalWorkers, Workers, available_cores
@@ -29,15 +31,21 @@ def run_study(
     jobs: int | None = None,
     shard: str | None = None,
     scheduler: str | None = None,
+    device: str = "auto",
 ) -> Path | None:
     """Train and analyse what is not done yet. Return the report, unless this is one shard of several."""
     if jobs is not None and scheduler:
         raise InputError("--jobs counts local workers, and --scheduler uses the cluster's. Give one of them.")
-    study = read_study(source, overrides)
-    members = _share(study, shard)
-    with closing(ClusterWorkers(scheduler, watcher.say) if scheduler else _local(jobs, members)) as workers:
+    on_gpu, study = tries_gpu(device), read_study(source, overrides)
+    members, gpus = _share(study, shard), None
+    with ExitStack() as stack:
+        cluster = ClusterWorkers(scheduler, watcher.say) if scheduler else None
+        workers = stack.enter_context(closing(cluster or _local(jobs, members)))
+        if on_gpu:
+            own: Workers = ClusterGpus(cluster) if cluster else LocalGpu(jobs or available_cores())
+            gpus = find_gpus(stack.enter_context(closing(own)), device == "cuda", watcher.say)
         run = start_run(folder, study)
-        complete(run, members, workers, watcher)
+        complete(run, members, workers, watcher, gpus)
     if len(members) < len(study.members):
         if all(run.state(member)[0] == "diverged" for member in study.members):
             raise _all_diverged(run.all_results(), run.path)

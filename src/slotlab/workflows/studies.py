@@ -8,6 +8,7 @@ from typing import Any
 
 from slotlab.core.errors import InputError, expect
 from slotlab.core.plugins import IMPORTING
+from slotlab.learners.devices import Device
 from slotlab.study.folder import Run, open_run
 from slotlab.study.progress import watch
 from slotlab.study.spec import Overrides
@@ -22,6 +23,7 @@ def run_study(
     jobs: int | None = None,
     shard: str | None = None,
     scheduler: str | None = None,
+    device: Device = "auto",
 ) -> Run:
     """Train a study, analyse it and write its report, as `slotlab run` does. Called again, it carries on.
 
@@ -32,6 +34,7 @@ def run_study(
         jobs: worker processes. By default, one a core.
         shard: such as "1/4", to do that share of the networks.
         scheduler: the address of a Dask scheduler, whose workers are then used.
+        device: "cpu", or "cuda" for an NVIDIA GPU. For now, "auto" is the processor.
 
     Raises:
         InputError: if the study cannot be run in this folder, or all of its networks diverge.
@@ -47,7 +50,14 @@ def run_study(
     expect("scheduler", scheduler, str | None, "the address of a Dask scheduler, as text")
     with watch() as watcher:
         page = run.run_study(
-            study, Path(folder), watcher, overrides=overrides, jobs=jobs, shard=shard, scheduler=scheduler
+            study,
+            Path(folder),
+            watcher,
+            overrides=overrides,
+            jobs=jobs,
+            shard=shard,
+            scheduler=scheduler,
+            device=device,
         )
         if page:
             watcher.say(f"Open {page}")

@@ -1,20 +1,22 @@
-"""The GPU, through NVIDIA's driver. numba-cuda's own launches can neither be cooperative nor have much shared memory."""
+"""The GPU, through NVIDIA's driver. numba-cuda's own launches cannot have enough shared memory."""
 
 import functools
+import importlib.util
 import re
+import threading
 import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from slotlab.core.errors import DeviceError
 from slotlab.learners.gpu.layout import Layout, Limits
+from slotlab.learners.seam import DeviceError
 
 _OLDEST_DRIVER, _OLDEST_CAPABILITY = 13000, (7, 5)  # those of CUDA 13
 _REMEDIES = {
     "CUDA_ERROR_NO_DEVICE": "The NVIDIA driver finds no GPU. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES.",
-    "CUDA_ERROR_OUT_OF_MEMORY": "The GPU is out of memory. See with `nvidia-smi` what else is using it.",
+    "CUDA_ERROR_OUT_OF_MEMORY": "The GPU is out of memory. Free some (see `nvidia-smi`), or lower trials_per_epoch.",
 }
 
 
@@ -29,14 +31,14 @@ class Gpu:
     """The first of CUDA_VISIBLE_DEVICES."""
 
     def __init__(self) -> None:
-        try:
-            from cuda.bindings import driver
-        except ImportError:
-            raise DeviceError('A GPU needs numba-cuda. In slotlab\'s folder, run: pip install ".[cuda]"') from None
+        if not importlib.util.find_spec("numba_cuda"):
+            raise DeviceError('A GPU needs numba-cuda. In slotlab\'s folder, run: pip install ".[cuda]"')
+        from cuda.bindings import driver
+
         try:
             version = _checked(driver.cuDriverGetVersion())
         except RuntimeError:
-            raise DeviceError("This machine has no NVIDIA driver. If it has such a GPU, install one.") from None
+            raise DeviceError('This machine has no NVIDIA driver. Install one, or use the device "cpu".') from None
         _checked(driver.cuInit(0))
         self._driver, device = driver, _checked(driver.cuDeviceGet(0))
 
@@ -58,6 +60,7 @@ class Gpu:
         self._context = _checked(driver.cuDevicePrimaryCtxRetain(device))
         self._kernels: dict[Layout, Any] = {}
         self._streams: list[Any] = []
+        self._lock = threading.Lock()
 
     def allocate(self, size: int) -> int:
         return int(self._call("cuMemAlloc", size))
@@ -78,15 +81,16 @@ class Gpu:
 
     def run(self, launches: Sequence[Launch]) -> None:
         """Side by side, as far as there is room. A cooperative launch starts all of its blocks at once, or none."""
-        kernels = [self._kernel(launch.layout) for launch in launches]
-        self._streams += [self._call("cuStreamCreate", 0) for _ in launches[len(self._streams) :]]
-        self._call("cuCtxSynchronize")
-        for (layout, networks, shared_bytes, jobs), kernel, stream in zip(launches, kernels, self._streams):
-            argument = np.array([jobs], np.uint64)
-            arguments = np.array([argument.ctypes.data], np.uint64)
-            sizes = (networks * layout.team, 1, 1, layout.threads, 1, 1, shared_bytes)
-            self._call("cuLaunchCooperativeKernel", kernel, *sizes, stream, arguments.ctypes.data)
-        self._call("cuCtxSynchronize")
+        with self._lock:
+            kernels = [self._kernel(launch.layout) for launch in launches]
+            self._streams += [self._call("cuStreamCreate", 0) for _ in launches[len(self._streams) :]]
+            self._call("cuCtxSynchronize")
+            for (layout, networks, shared_bytes, jobs), kernel, stream in zip(launches, kernels, self._streams):
+                argument = np.array([jobs], np.uint64)
+                arguments = np.array([argument.ctypes.data], np.uint64)
+                sizes = (networks * layout.team, 1, 1, layout.threads, 1, 1, shared_bytes)
+                self._call("cuLaunchCooperativeKernel", kernel, *sizes, stream, arguments.ctypes.data)
+            self._call("cuCtxSynchronize")
 
     def _kernel(self, layout: Layout) -> Any:
         if layout not in self._kernels:

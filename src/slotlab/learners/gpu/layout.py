@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-Tensors = dict[str, np.ndarray]
+from slotlab.learners.seam import Tensors
 
 LANES = 32
 _WARPS = 8  # the most that can each have all 255 registers

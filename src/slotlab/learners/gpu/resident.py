@@ -17,7 +17,7 @@ _STEPS_PER_LAUNCH = 50_000  # well under a second, since a GPU that also draws t
 
 
 class Resident:
-    """A network and Adam's state, with the methods of `CompiledLearner`."""
+    """A network and Adam's state, on the GPU: a `seam.State`."""
 
     def __init__(self, gpu: Gpu, layout: Layout, start: RNN, settings: TrainingSettings) -> None:
         self.gpu, self.layout, self.steps_taken = gpu, layout, 0

@@ -1,0 +1,71 @@
+"""The processor's learner, and the choice between it and the GPU's."""
+
+import logging
+import math
+from collections.abc import Iterable, Sequence
+from typing import Literal, get_args
+
+import numpy as np
+
+from slotlab.core.errors import InputError, suggest
+from slotlab.core.trials import Trials
+from slotlab.learners.compiled import CompiledLearner
+from slotlab.learners.gpu.learner import open_gpu
+from slotlab.learners.recipe import Recipe
+from slotlab.learners.seam import DeviceError, Learner
+from slotlab.learners.settings import TrainingSettings
+from slotlab.models.rnn import RNN
+from slotlab.simd.target import CPU_NAME
+
+Device = Literal["auto", "cpu", "cuda"]
+
+AUTO_TAKES_GPU = False  # until benchmarks/gpu.py has passed on a real one
+
+
+class ProcessorLearner:
+    """One network on one core."""
+
+    def hardware(self) -> str:
+        return CPU_NAME
+
+    def refusal(self, recipe: Recipe) -> None:
+        return None
+
+    def together(self, recipes: Iterable[Recipe]) -> int:
+        return 1
+
+    def hold(self, start: RNN, training: TrainingSettings) -> CompiledLearner:
+        return CompiledLearner(start, training)
+
+    def prepare(self, trials: Trials, key: np.ndarray) -> tuple[Trials, np.ndarray]:
+        return trials, key
+
+    def learn(self, states: Sequence[CompiledLearner], epochs: Sequence[tuple[Trials, np.ndarray]]) -> list[float]:
+        losses = [state.learn(*epoch) for state, epoch in zip(states, epochs)]
+        return [loss if state.is_finite() else math.nan for state, loss in zip(states, losses)]
+
+
+PROCESSOR = ProcessorLearner()
+
+
+def tries_gpu(device: str) -> bool:
+    if device not in (known := get_args(Device)):
+        raise InputError(f"The device {device!r} is unknown. {suggest(str(device), known)}")
+    return device == "cuda" or (device == "auto" and AUTO_TAKES_GPU)
+
+
+def learner_for(recipe: Recipe, device: str) -> Learner:
+    """For one network in this process."""
+    if not tries_gpu(device):
+        return PROCESSOR
+    try:
+        gpu = open_gpu()
+    except DeviceError as error:
+        if device == "cuda":
+            raise
+        logging.getLogger("slotlab").info("Training on the processor. %s", error)
+        return PROCESSOR
+    if reason := gpu.refusal(recipe):
+        logging.getLogger("slotlab").warning("This network trains on the processor: %s.", reason)
+        return PROCESSOR
+    return gpu

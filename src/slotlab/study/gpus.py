@@ -1,0 +1,105 @@
+"""Where a study's groups of networks go: this machine's GPU, or those of a cluster's workers.
+
+A group is trained by a thread. Processes beside it, its helpers, build its trials and test it on held-out sequences.
+"""
+
+import functools
+import multiprocessing
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from slotlab.learners.gpu.learner import open_gpu
+from slotlab.learners.lessons import Helpers
+from slotlab.learners.seam import DeviceError, Learner
+from slotlab.study.cluster import ClusterWorkers
+from slotlab.study.workers import LocalWorkers, Workers, available_cores
+
+MOST_HELPERS = 16  # more than the fastest GPU needs
+
+
+@dataclass(frozen=True)
+class Gpus:
+    """`workers` run one job for each GPU, and give it helpers as its last argument."""
+
+    learner: Learner
+    workers: Workers
+    required: bool  # or else the processor takes over if they fail
+
+
+def find_gpus(workers: Workers, required: bool, say: Callable[[str], None]) -> Gpus | None:
+    try:
+        return Gpus(workers.result(workers.submit(_open)), workers, required)
+    except DeviceError as error:
+        if required:
+            raise
+        say(f"Training on the processor. {error}")
+        return None
+
+
+class LocalGpu:
+    checkpoint_seconds = 15.0  # the GPU waits while a group's checkpoints are written
+
+    def __init__(self, helpers: int) -> None:
+        self._thread, self._helpers = ThreadPoolExecutor(1), LocalWorkers(min(helpers, MOST_HELPERS))
+        self._blas = threadpool_limits()  # jobs set their own, and this is the user's process
+
+    def capacity(self) -> int:
+        return 1
+
+    def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        return self._thread.submit(job, *arguments, self._helpers)
+
+    def result(self, future: Future[Any]) -> Any:
+        return future.result()
+
+    def close(self) -> None:
+        self._helpers.close()  # which ends a job within an epoch
+        self._thread.shutdown(cancel_futures=True)
+        self._blas.restore_original_limits()
+
+
+class ClusterGpus:
+    """Each worker is taken to have a GPU of its own."""
+
+    def __init__(self, cluster: ClusterWorkers) -> None:
+        self._cluster, self.checkpoint_seconds = cluster, cluster.checkpoint_seconds
+        self._latest: dict[str, Future[Any]] = {}  # by worker
+
+    def capacity(self) -> int:
+        return len(self._cluster.threads())
+
+    def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        idle = (own for own in self._cluster.threads() if own not in self._latest or self._latest[own].done())
+        future = self._cluster.submit(_with_helpers, job, *arguments, worker=(worker := next(idle, None)))
+        if worker:
+            self._latest[worker] = future
+        return future
+
+    def result(self, future: Future[Any]) -> Any:
+        return self._cluster.result(future)
+
+    def close(self) -> None:
+        """The cluster's client is closed by whoever opened it."""
+
+
+def _open(helpers: Helpers) -> Learner:
+    return open_gpu()
+
+
+def _with_helpers(job: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return job(*arguments, _workers_helpers())
+    except BrokenExecutor:
+        _workers_helpers.cache_clear()
+        raise
+
+
+@functools.cache
+def _workers_helpers() -> LocalWorkers:
+    # Dask's workers are daemons, which may start no process lest it outlive them. These end with their parent.
+    multiprocessing.current_process().daemon = False
+    return LocalWorkers(min(available_cores(), MOST_HELPERS))
