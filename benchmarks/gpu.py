@@ -32,7 +32,7 @@ from slotlab.learners.devices import PROCESSOR
 from slotlab.learners.gpu import agreement
 from slotlab.learners.gpu.layout import Limits
 from slotlab.learners.gpu.learner import GpuLearner, open_gpu
-from slotlab.learners.loop import Trainer
+from slotlab.learners.loop import Trainer, trainer_on
 from slotlab.learners.recipe import Recipe
 from slotlab.learners.seam import DeviceError, Learner
 from slotlab.study import jobs
@@ -48,7 +48,7 @@ def recipes(hidden: int) -> list[Recipe]:
 
 def side_by_side(learner: Learner, hidden: int, trials: int) -> tuple[list[Trainer], list[Any], Callable[[], Any]]:
     """The paper's 24 networks of this size, trials for each, and a function that trains them all on those."""
-    trainers, rng = [Trainer(recipe, device=learner) for recipe in recipes(hidden)], np.random.default_rng(0)
+    trainers, rng = [trainer_on(learner, recipe) for recipe in recipes(hidden)], np.random.default_rng(0)
     each = [own.recipe.task.sample(rng, trials, loss=own.recipe.training.loss) for own in trainers]
     epochs = [learner.prepare(own, KEY) for own in each]
     return trainers, each, lambda: learner.learn([own.learner for own in trainers], epochs)

@@ -7,7 +7,7 @@ import numpy as np
 
 from slotlab.io.containers import Metadata, Tensors, pack
 from slotlab.learners.devices import PROCESSOR
-from slotlab.learners.loop import Trainer
+from slotlab.learners.loop import Trainer, trainer_on
 from slotlab.learners.recipe import Recipe
 from slotlab.learners.seam import Learner
 from slotlab.models import files
@@ -60,7 +60,7 @@ class Checkpoint:
 
     def resume(self, recipe: Recipe, learner: Learner = PROCESSOR) -> Trainer:
         assert self.net.history
-        trainer = Trainer(recipe, start=self.net, device=learner)
+        trainer = trainer_on(learner, recipe, self.net)
         trainer.losses = self.net.history.loss.tolist()
         trainer.learner.restore(self.moments, self.progress.adam_steps)
         return trainer

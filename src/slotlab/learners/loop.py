@@ -30,10 +30,13 @@ class Trainer:
         losses: the mean training loss of each epoch so far.
     """
 
-    def __init__(self, recipe: Recipe, start: RNN | None = None, *, device: Device | Learner = "auto") -> None:
+    def __init__(self, recipe: Recipe, start: RNN | None = None, *, device: Device = "auto") -> None:
         expect("recipe", recipe, Recipe, "a Recipe, such as a study member's. To train on a task, use slotlab.train")
         _check_start(start)
-        self.recipe = recipe
+        self._begin(learner_for(recipe, device), recipe, start)
+
+    def _begin(self, device: Learner, recipe: Recipe, start: RNN | None) -> None:
+        self.recipe, self._device = recipe, device
         self.losses: list[float] = []
         task, network = recipe.task, recipe.network
         recipe.check_widths()
@@ -45,7 +48,6 @@ class Trainer:
         self._start = RNN(**(weights | network.model_dump(exclude={"hidden", "init"})), task=task)
         self.held_out = self._hold_out(start)
         self._stage = recipe.stage(0)
-        self._device = device if isinstance(device, Learner) else learner_for(recipe, device)
         self.learner = self._device.hold(self._start, self._stage.training)
         self._lent: list[tuple[RNN, Tensors]] | None = None  # the copies that a running on_epoch has, and had
 
@@ -119,6 +121,13 @@ class Trainer:
         if start and start.history and self.recipe.task.can_show(start.task.as_table()):
             held_out = {length: start.history.held_out.get(length, new) for length, new in held_out.items()}
         return held_out
+
+
+def trainer_on(learner: Learner, recipe: Recipe, start: RNN | None = None) -> Trainer:
+    """For a learner that has been chosen already."""
+    trainer = Trainer.__new__(Trainer)
+    trainer._begin(learner, recipe, start)
+    return trainer
 
 
 def train_together(

@@ -1,7 +1,7 @@
 """The `Learner` seam: what trains networks, be it one on a core or many on a GPU."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -31,7 +31,6 @@ class State(Protocol):
         """Adam's moments, without their factors (1 - beta), named like "m.w_rec"."""
 
 
-@runtime_checkable
 class Learner(Protocol):
     """It holds no network itself, and can be pickled. `loop.train_together` drives it."""
 

@@ -5,6 +5,7 @@ A group is trained by a thread. Processes beside it, its helpers, build its tria
 
 import functools
 import multiprocessing
+import platform
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -93,6 +94,8 @@ def _open(helpers: Helpers) -> Learner:
 def _with_helpers(job: Callable[..., Any], *arguments: Any) -> Any:
     try:
         return job(*arguments, _workers_helpers())
+    except DeviceError as error:
+        raise DeviceError(f"On the Dask worker of {platform.node()}: {error}") from None
     except BrokenExecutor:
         _workers_helpers.cache_clear()
         raise

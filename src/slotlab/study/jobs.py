@@ -16,7 +16,7 @@ from slotlab.core.errors import InputError
 from slotlab.io.containers import checksum
 from slotlab.learners.checkpoint import Checkpoint, Progress
 from slotlab.learners.lessons import Helpers
-from slotlab.learners.loop import DivergedError, Trainer, train_together
+from slotlab.learners.loop import DivergedError, Trainer, train_together, trainer_on
 from slotlab.learners.recipe import Recipe, Stream
 from slotlab.learners.seam import Learner
 from slotlab.models.dynamics import UnstableError
@@ -43,7 +43,7 @@ def train_segment(
     _check_tasks(starts)
     started = time.monotonic()
     helpers = helpers and _CheckedHelpers(helpers, starts)
-    trainers = [own.resume(recipe, learner) if own else Trainer(recipe, device=learner) for recipe, own, _ in starts]
+    trainers = [own.resume(recipe, learner) if own else trainer_on(learner, recipe) for recipe, own, _ in starts]
     monitored: list[dict[int, Any]] = [{} for _ in starts]  # by epoch, the held-out errors or their future
 
     def on_epoch(i: int) -> bool:
