@@ -15,6 +15,7 @@ from harness import describe_machine, megabytes, print_table, run_slotlab
 
 import slotlab as sl
 from slotlab.learners import compiled
+from slotlab.learners.devices import PROCESSOR
 from slotlab.study import jobs
 from slotlab.study.spec import read_study
 from slotlab.workflows.run import report_study
@@ -179,7 +180,7 @@ def rules(folder: Path) -> None:
 
 if __name__ == "__main__":
     print(describe_machine(), end="\n\n")
-    jobs.train_segment(read_study("demo").members[1].recipe, None, 0)  # compiles
+    jobs.train_segment(PROCESSOR, [jobs.Start(read_study("demo").members[1].recipe)], 0)  # compiles
     parts = (long, cores, many, analysis, data, rules, overhead)
     for part in [part for part in parts if part.__name__ in sys.argv] or parts:
         with tempfile.TemporaryDirectory() as scratch:

@@ -53,6 +53,9 @@ def run(
     overrides: Overrides = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Do share I of N, counted from 1.")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask scheduler's workers.")] = None,
+    device: Annotated[
+        str, typer.Option(metavar="auto|cpu|cuda", help="Where to train: cuda is an NVIDIA GPU.")
+    ] = "auto",
 ) -> None:
     """Train a study, analyse it and write its report. Run again, it carries on."""
     with plain_errors(_GO_ON):
@@ -61,7 +64,14 @@ def run(
 
         with watch() as watcher:
             page = run_study(
-                study, out, watcher, overrides=overrides or (), jobs=jobs, shard=shard, scheduler=scheduler
+                study,
+                out,
+                watcher,
+                overrides=overrides or (),
+                jobs=jobs,
+                shard=shard,
+                scheduler=scheduler,
+                device=device,
             )
         announce(page)
 
