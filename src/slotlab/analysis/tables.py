@@ -1,4 +1,4 @@
-"""The tables of an output folder. Each analysis gives its own rows and columns."""
+"""The tables of an output folder. Each analysis gives its own rows, or adds columns to an earlier one's."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,6 +10,9 @@ import pandas as pd
 from slotlab.analysis.catalog import catalog
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.seam import Analysis, View
+from slotlab.core.errors import InputError
+
+_ROW_KEYS = ("source", "condition", "length", "position")
 from slotlab.learners.recipe import as_cell
 
 
@@ -69,8 +72,25 @@ def all_tables(findings: Sequence[Findings], analyses: Sequence[Analysis] | None
         own = [view for view in views if analysis.name in view.parts]
         for name, rows in analysis.tables.items():
             each = [rows(view).assign(**_condition(view)) for view in own]
-            tables[name] = pd.concat(each, ignore_index=True) if each else pd.DataFrame()
+            table = pd.concat(each, ignore_index=True) if each else pd.DataFrame()
+            tables[name] = _joined(tables.get(name, pd.DataFrame()), table, analysis.name)
     return tables
+
+
+def _joined(table: pd.DataFrame, further: pd.DataFrame, analysis: str) -> pd.DataFrame:
+    """An earlier analysis's table with the columns that a later one gives under the same file name."""
+    if table.empty or further.empty:
+        return further if table.empty else table
+    if not (keys := [name for name in _ROW_KEYS if name in table and name in further]):
+        raise InputError(
+            f"The analysis {analysis} adds to another's table, but does not say to which rows. "
+            f"Give it some of the columns {', '.join(_ROW_KEYS)}, or name another file."
+        )
+    further = further.rename(columns={name: f"{analysis}_{name}" for name in table if name not in keys})
+    rows = pd.concat([table[keys], further[keys]]).drop_duplicates()  # an outer join alone would sort them
+    return rows.merge(table, how="left", on=keys).merge(further, how="left", on=keys)[
+        list(dict.fromkeys([*table, *further]))
+    ]
 
 
 def _condition(view: View) -> dict[str, str]:

@@ -33,6 +33,14 @@ _FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "identity": lambda x: x,
     "scaled-tanh": lambda x: np.tanh(x) / 2 + 0.5,
 }
+_SLOPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "relu": lambda x: (x > 0).astype(x.dtype),
+    "tanh": lambda x: 1 - np.tanh(x) ** 2,
+    "linear": np.ones_like,
+    "identity": np.ones_like,
+    "scaled-tanh": lambda x: (1 - np.tanh(x) ** 2) / 2,
+}
+_BOUNDED = {"relu": False, "tanh": True, "linear": False}
 
 
 class WeightKeys(TypedDict, total=False):
@@ -124,10 +132,34 @@ class RNN:
         """The numbers of inputs and of outputs."""
         return self.w_in.shape[1], len(self.w_out)
 
+    @property
+    def bounded(self) -> bool:
+        """Whether its activity has a limit, whatever the weights."""
+        return _BOUNDED[self.activation]
+
     def step(self, state: np.ndarray, drive: np.ndarray) -> np.ndarray:
         """The activity (trial, neuron) that follows `state`, under one step of `drive`. Neither is changed."""
         rate = _FUNCTIONS[self.activation](drive + state @ self.w_rec.T)
         return rate if self.alpha == 1 else self.alpha * rate + (1 - self.alpha) * state
+
+    def jacobian(self, state: np.ndarray, drive: np.ndarray) -> np.ndarray:
+        """The derivative (trial, to, from) of `step` by the state."""
+        jacobian = self._gain(state, drive)[:, :, None] * self.w_rec.astype(state.dtype, copy=False)
+        np.einsum("tii->ti", jacobian)[...] += 1 - self.alpha
+        return jacobian
+
+    def step_back(self, state: np.ndarray, drive: np.ndarray, gradient: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A gradient (..., trial, neuron) by the result of `step`, as gradients by its state and by its drive."""
+        by_drive = gradient * self._gain(state, drive)
+        recurrent = (by_drive.reshape(-1, self.hidden) @ self.w_rec).reshape(gradient.shape)
+        return recurrent + (1 - self.alpha) * gradient, by_drive
+
+    def _gain(self, state: np.ndarray, drive: np.ndarray) -> np.ndarray:
+        return self.alpha * _SLOPES[self.activation](drive + state @ self.w_rec.T)
+
+    def observe_back(self, activity: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """A gradient (..., output) by the result of `observe`, as one by the activity (..., neuron)."""
+        return (gradient * _SLOPES[self.output](activity @ self.w_out.T + self.b_out)) @ self.w_out
 
     def observe(self, activity: np.ndarray) -> np.ndarray:
         """The outputs (..., output) of activity (..., neuron)."""
@@ -139,6 +171,10 @@ class RNN:
         if self.loss != "cross-entropy":
             return outputs
         return np.exp(outputs - np.logaddexp.reduce(outputs, axis=-1, keepdims=True))
+
+    def quiet_drive(self, inputs: np.ndarray) -> np.ndarray:
+        """The drive (..., neuron) of inputs (..., input), without noise."""
+        return inputs @ self.w_in.T + self.b_rec
 
     def drive(self, inputs: np.ndarray, key: np.ndarray, first: int = 0) -> np.ndarray:
         """W_in u + b_rec + noise (trial, time, neuron). The noise follows from `key` and the trials' numbers."""

@@ -98,6 +98,9 @@ class FunctionTask(Task):
     def steady(self) -> Task:
         return own.steady() if (own := self._instance()) else self
 
+    def finer(self) -> Task | None:
+        return own.finer() if (own := self._instance()) else None
+
     def plans(self, *arguments: Any, **options: Any) -> Iterator[Plan]:
         plans = own.plans if (own := self._instance()) else super().plans
         return plans(*arguments, **options)

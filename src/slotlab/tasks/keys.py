@@ -14,6 +14,7 @@ from slotlab.core.ring import Ring
 from slotlab.core.settings import Converted
 
 MAX_TRIAL_STEPS = 2000
+FINE_ANGLES = MAX_CATEGORIES  # the most that a task can have
 MAX_EPOCH_VALUES = 260_000_000  # of inputs, targets and weights, padding included: about 1 GB
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from slotlab.core.events import Events
 from slotlab.core.trials import Trials
-from slotlab.tasks.keys import Items, Steps, Values, check_epoch, check_steps, in_words, vocabulary
+from slotlab.tasks.keys import FINE_ANGLES, Items, Steps, Values, check_epoch, check_steps, in_words, vocabulary
 from slotlab.tasks.task import Task
 
 
@@ -46,6 +46,9 @@ class RetroCue(Task):
 
     def check_training(self, loss: str, trials_per_epoch: int) -> None:
         check_epoch(self.items, loss, (self.delay[1] + self.after_cue[1] + 3) * trials_per_epoch, self.widths)
+
+    def finer(self) -> Self | None:
+        return self.replace(values=FINE_ANGLES) if self.items == "angles" else None
 
     def sample(self, rng: np.random.Generator, trials: int) -> Trials:
         space, values = vocabulary(self.items, self.values)

@@ -14,7 +14,7 @@ from slotlab.core.errors import InputError
 from slotlab.core.events import MAX_LENGTH, Events
 from slotlab.core.ring import Ring
 from slotlab.core.trials import Trials
-from slotlab.tasks.keys import Items, Lengths, Steps, Values, check_epoch, check_steps, in_words, vocabulary
+from slotlab.tasks.keys import FINE_ANGLES, Items, Lengths, Steps, Values, check_epoch, check_steps, in_words, vocabulary
 from slotlab.tasks.outline import Outline
 from slotlab.tasks.task import HeldOut, Plan, Task
 
@@ -125,6 +125,9 @@ class SerialRecall(Task):
     def steady(self) -> Self:
         """At the middle of each range of timing, so that a step means the same in every trial."""
         return self.replace(delay=-(-sum(self.delay) // 2), gap=-(-sum(self.gap) // 2))
+
+    def finer(self) -> Self | None:
+        return self.replace(values=FINE_ANGLES) if self.items == "angles" else None
 
     def training_trials(self, rng: np.random.Generator, trials: int, loss: str, held_out: HeldOut) -> Trials:
         return self.sample(rng, trials, loss=loss, held_out=held_out)

@@ -126,6 +126,10 @@ class Task(Settings):
         """The task as its activity is analysed."""
         return self
 
+    def finer(self) -> "Task | None":
+        """The task with angles all round the ring, if it can show others than those that it is trained on."""
+        return None
+
     def plans(
         self,
         rng: np.random.Generator,
