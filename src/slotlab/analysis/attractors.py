@@ -64,7 +64,7 @@ def follow(
 
     run = delay.wait(state, filling, delays.tolist())
     for steps, state in zip(delays, run):
-        responses.append(delay.report(state[:count], trials)[:, items])
+        responses.append(delay.report(state[:count], trials, items))
         traces.append(np.linalg.norm(apart(state)[0], axis=-1))
         if steps == _ENOUGH > 4 * delay.steps and traces[-1].mean() < 3 * traces[0].mean():
             late = np.array(responses)[delays[: len(responses)] >= _ENOUGH / 4]

@@ -14,7 +14,7 @@ from slotlab.models.simulation import draw_key
 from slotlab.tasks.task import Task
 
 TRIALS = 512
-_NOISE_STEPS = 8  # drawn at once
+_NOISE_STEPS = 24  # drawn at once
 
 
 class Delay:
@@ -88,18 +88,21 @@ class Delay:
         """One step later, without noise."""
         return advance(self.net.step, state, [self.net.quiet_drive(self.inputs[filling])])
 
-    def after(self, trials: np.ndarray) -> np.ndarray:
-        """The inputs (trial, time, input) from the end of the delay to the last report."""
+    def after(self, trials: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """The inputs (trial, time, input) from the end of the delay to the last report of some items, from 0."""
         assert self.events.go is not None
-        steps = self.events.go[trials, None] - 1 + np.arange(self.reports[trials].max() + 1)
+        steps = self.events.go[trials, None] - 1 + np.arange(self.reports[trials][:, items].max() + 1)
         return self._trials[trials[:, None], np.minimum(steps, self._trials.shape[1] - 1)]
 
-    def report(self, state: np.ndarray, trials: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
-        """The items (trial, position) that the network reports if the delay ends now."""
-        outputs = np.zeros((*self.reports[trials].shape, self.net.widths[1]), np.float32)
-        for t, drive in enumerate(self._drives(self.after(trials), rng)):
+    def report(
+        self, state: np.ndarray, trials: np.ndarray, items: np.ndarray, rng: np.random.Generator | None = None
+    ) -> np.ndarray:
+        """What the network reports (trial, item) if the delay ends now."""
+        due = self.reports[trials][:, items]
+        outputs = np.zeros((*due.shape, self.net.widths[1]), np.float32)
+        for t, drive in enumerate(self._drives(self.after(trials, items), rng)):
             state = advance(self.net.step, state, [drive])
-            rows, positions = np.nonzero(self.reports[trials] == t)
+            rows, positions = np.nonzero(due == t)
             outputs[rows, positions] = self.net.observe(state[rows])
         return self.read(outputs)
 

@@ -11,17 +11,16 @@ from slotlab.analysis.delays import Delay
 from slotlab.core import circular
 
 _STATES, _COPIES, _NOISY = 16, 48, 8
-SETTLE = 20  # steps
 _STEP = 1e-6  # of the finite differences that say how outputs are read
 
 
 def diffusion(delay: Delay, items: np.ndarray, filling: str, rng: np.random.Generator) -> np.ndarray:
     """(measured or predicted, item), in square radians a step."""
     trials, relax = np.arange(_STATES), int(min(10 / delay.net.alpha, 50))
-    start = next(delay.wait(delay.enter(trials), filling, [delay.steps + SETTLE]))
+    start = next(delay.wait(delay.enter(trials), filling, [delay.steps + 2 * relax]))
     copies = np.repeat(trials, _COPIES * (4 if delay.net.hidden <= 100 else 1))
     state = next(delay.wait(next(delay.wait(start[copies], filling, [_NOISY], rng)), filling, [relax]))
-    angles = _radians(delay, delay.report(state, copies)[:, items]).reshape(_STATES, -1, len(items))
+    angles = _radians(delay, delay.report(state, copies, items)).reshape(_STATES, -1, len(items))
     measured = circular.wrap(angles - angles[:, :1]).var(axis=1, ddof=1).mean(axis=0) / _NOISY
     return np.array([measured, _predicted(delay, start, items, filling, relax)])
 
@@ -34,7 +33,7 @@ def _predicted(delay: Delay, start: np.ndarray, items: np.ndarray, filling: str,
     """The report's gradient is carried back to each step of noise. On a ring it becomes the left eigenvector."""
     net, trials, waited = delay.net, np.arange(len(start)), _NOISY + relax
     drives = [net.quiet_drive(delay.inputs[filling])] * waited
-    drives += list(net.quiet_drive(delay.after(trials)).transpose(1, 0, 2))
+    drives += list(net.quiet_drive(delay.after(trials, items)).transpose(1, 0, 2))
     states = [start]
     for drive in drives:
         states.append(net.step(states[-1], drive))

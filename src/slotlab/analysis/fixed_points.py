@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist, pdist
 
 from slotlab.analysis.arguments import checked
-from slotlab.analysis.roots import Map, distinct, slowest
+from slotlab.analysis.roots import Map, distinct, relaxed, slowest
 from slotlab.core.errors import InputError
 from slotlab.models.dynamics import advance
 from slotlab.models.rnn import ASSUMED_TASK, RNN
@@ -33,13 +33,13 @@ def fixed_points(
     """The states that a network, without its noise, does not leave under a constant input, or leaves only slowly.
 
     Saddles are found like stable points. The search starts from states that the network visits on its task and from
-    around them, and then from between and beside the points that it has found, while that gives new ones. It may miss some.
+    around them, and then from beside the points that it has found, while that gives new ones. It may miss some.
 
     Args:
         net: the network.
         inputs: a value for each input. By default, zeros.
         starts: how many searches there are at first: by default 128, and fewer past 200 neurons. Or the states
-            (start, neuron) from which to search, once.
+            (start, neuron) from which to search at first.
         slow: the greatest speed of a slow point, as a share of a typical state's length. 0 gives fixed points alone.
         seed: decides the starts.
 
@@ -53,28 +53,27 @@ def fixed_points(
     drive = net.quiet_drive(np.zeros(width) if inputs is None else _numbers(inputs, "inputs", 1, width))
     if not slow >= 0:
         raise InputError(f"slow = {slow!r} is not allowed. Give a share such as 0.001, or 0 for fixed points alone.")
-    starts = int(np.clip(128 * (200 / net.hidden) ** 2, 16, 128)) if starts is None else starts
-    if isinstance(starts, int | np.integer):
-        count, visited, rounds = int(starts), _visited(net, drive, rng), _ROUNDS
-    else:
-        visited = _numbers(starts, "starts", 2, net.hidden)
-        count, rounds = len(visited), 1
-    if not 1 <= count <= MOST_STARTS:
+    usual = int(np.clip(128 * (200 / net.hidden) ** 2, 16, 128))
+    starts = usual if starts is None else starts
+    given = None if isinstance(starts, int | np.integer) else _numbers(starts, "starts", 2, net.hidden)
+    if not 1 <= (count := np.asarray(starts).item() if given is None else len(given)) <= MOST_STARTS:
         raise InputError(f"{count:,} starts are not allowed. Give 1 to {MOST_STARTS:,}.")
 
+    visited = _visited(net, drive, rng) if given is None else given
     size = max(float(np.median(np.linalg.norm(visited, axis=1))), 1.0)
     step, jacobian = partial(net.step, drive=drive), partial(net.jacobian, drive=drive)
     states, speeds = np.empty((0, net.hidden)), np.empty(0)
-    tried = visited if rounds == 1 else _around(visited, count, size, rng)
-    for _ in range(rounds):
+    tried = _around(visited, count, size, rng) if given is None else given
+    tried = np.vstack([tried, relaxed(step, tried[: max(16, count // 8)])])
+    for _ in range(_ROUNDS):
         before = np.count_nonzero(speeds <= _FIXED * size)
         found = slowest(step, jacobian, np.vstack([states, tried]), tolerance=_FIXED * size, merge=_SAME * size)
         states, speeds = (own[found[1] <= max(slow, _FIXED) * size] for own in found)
         kept = distinct(states, speeds, size * np.where(speeds <= _FIXED * size, _SAME, _SAME_IF_SLOW))
         states, speeds = states[kept], speeds[kept]
-        if np.count_nonzero(speeds <= _FIXED * size) == before or not 2 <= len(states) <= count:
+        if np.count_nonzero(speeds <= _FIXED * size) == before or not 2 <= len(states) <= max(count, usual):
             break
-        tried = _beside(states, step, count, rng)
+        tried = _beside(states, step, max(count, usual), rng)
 
     eigenvalues = np.array([np.linalg.eigvals(jacobian(own[None])[0]) for own in states], complex)
     eigenvalues = eigenvalues.reshape(states.shape)

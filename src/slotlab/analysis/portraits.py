@@ -6,14 +6,14 @@ import numpy as np
 import xarray as xr
 
 from slotlab.analysis.delays import Delay
-from slotlab.analysis.roots import largest_growth, slowest
+from slotlab.analysis.roots import largest_growth, relaxed, slowest
 from slotlab.core import circular
 
 MOST_PORTRAITS = 6
 _VALUES, _SCALES = 16, (0.4, 1.5)
 _TIMES = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100, 150, 200)
 _SLOW, _FIXED = 1e-3, 1e-5  # speeds, as shares of the ring's radius
-_STARTS = 16  # for all items of a network of 400 neurons. The cost of one grows with their cube
+_STARTS = 12  # for all items of a network of 400 neurons. The cost of one grows with their cube
 
 
 def portraits(delay: Delay, items: np.ndarray, fillings: list[str], delays: list[int]) -> xr.Dataset:
@@ -39,7 +39,8 @@ def _portrait(delay: Delay, values: np.ndarray, starts: int, item: int, filling:
     stimuli[:, item] = values
     ring = next(delay.wait(delay.enter(np.zeros(len(values), int), stimuli), filling, [steps]))
     center = ring.mean(axis=0)
-    plane = np.linalg.svd(ring - center, full_matrices=False)[2][:2].T
+    features = delay.space.features(values)  # for angles, the first harmonic
+    plane = np.linalg.svd((features - features.mean(axis=0)).T @ (ring - center), full_matrices=False)[2][:2].T
     plane = np.pad(plane, ((0, 0), (0, 2 - plane.shape[1])))
     beside = [center + scale * (ring[first::2] - center) for first, scale in enumerate(_SCALES)]
     paths = np.stack(list(delay.wait(np.vstack([ring, *beside]), filling, _TIMES)), axis=1)
@@ -48,9 +49,9 @@ def _portrait(delay: Delay, values: np.ndarray, starts: int, item: int, filling:
     radius = float(np.linalg.norm(ring - center, axis=1).mean())
     ends = paths[: len(ring), -1]
     ends = np.where(np.linalg.norm(ends - center, axis=1, keepdims=True) < 10 * radius, ends, ring)
-    tried = np.vstack([_spread(ends, starts - starts // 2), _spread(ring, starts // 2)])
     drive = delay.net.quiet_drive(delay.inputs[filling])
     step, jacobian = partial(delay.net.step, drive=drive), partial(delay.net.jacobian, drive=drive)
+    tried = np.vstack([relaxed(step, _spread(ends, starts - starts // 2)), _spread(ring, starts // 2)])
     points, speeds = slowest(step, jacobian, tried, tolerance=_FIXED * radius, merge=0.02 * radius, iterations=12)
     points, speeds = points[speeds <= _SLOW * radius], speeds[speeds <= _SLOW * radius]
     return xr.Dataset(

@@ -9,7 +9,7 @@ import xarray as xr
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.attractors import ATTRACTORS, FADES, UNTRAINED, follow, judge, probing_stimuli
 from slotlab.analysis.delays import Delay
-from slotlab.analysis.diffusion import SETTLE, diffusion
+from slotlab.analysis.diffusion import diffusion
 from slotlab.analysis.portraits import MOST_PORTRAITS, portraits
 from slotlab.analysis.seam import Analysis, Source, View
 from slotlab.core import circular
@@ -25,6 +25,9 @@ FILLINGS = ("blank", "mean")
 LONGEST = 1000
 _DELAYS = (0, 1, 2, 3, 4, 5, 7, 10, 14, 20, 29, 40, 50, 71, 100, 141, 200, 250, 353, 500, 707, LONGEST)
 _MAPPED = (10, 100, LONGEST)  # delays at which each trial's drift is kept
+_SETTLE = 3  # steps for an item that lasts to reach its plane, before that is drawn
+_WORK, _TRIALS = 25_600, (64, 256)  # trials times neurons; the fewest and the most trials
+_FEW = 32  # trials, once every item is lost
 _LONG, _LONGER = 100, 10  # an input holds an item if it then lasts so many steps, and so many times as long
 
 
@@ -65,7 +68,9 @@ def _retention(
     delays = np.union1d(_DELAYS, [delay.steps, delay.steps + 1])
     positions = np.arange(1, delay.stimuli.shape[1] + 1)
     result = _forgetting(delay, delays, rng).assign_coords(input=list(FILLINGS), delay=delays, position=positions)
-    blank, mean = np.apply_along_axis(_lifetime, 1, result.error.values, delays, delay.steps, delay.space.scale.guess / 2)
+    blank, mean = np.apply_along_axis(
+        _lifetime, 1, result.error.values, delays, delay.steps, delay.space.scale.guess / 2
+    )
 
     stimuli = probing_stimuli(delay, rng)
     kinds, reasons = np.full((2, len(positions)), "", object), np.full((2, len(positions)), "", object)
@@ -98,26 +103,30 @@ def _retention(
         result = result.assign(diffusion=("position", spread[0]), predicted_diffusion=("position", spread[1]))
     if len(drawn := np.flatnonzero(blank > 0)[:MOST_PORTRAITS]):
         fillings = [FILLINGS[int(own)] for own in fed[drawn]]
-        result = result.merge(portraits(delay, drawn, fillings, (delay.steps + SETTLE * lasts[drawn]).tolist()))
+        result = result.merge(portraits(delay, drawn, fillings, (delay.steps + _SETTLE * lasts[drawn]).tolist()))
     return result.assign_attrs(delay.space.scale._asdict(), moment=delay.events.go_name, own_delay=delay.steps)
 
 
 def _forgetting(delay: Delay, delays: np.ndarray, rng: np.random.Generator) -> xr.Dataset:
     """With the network's noise. Every report branches from one long run."""
-    trials = np.arange(96 if delay.net.hidden > 100 else 256)
-    start, errors, activity = delay.enter(trials, rng=rng), [], []
-    for filling in FILLINGS:
-        for state in delay.wait(start, filling, delays.tolist(), rng):
-            errors.append(delay.space.error(delay.report(state, trials, rng), delay.stimuli[trials]))
-            activity.append(np.sqrt(np.square(state, dtype=float).mean()))
-    asked = delay.reports[trials] >= 0
-    error = xr.DataArray(np.where(asked, errors, np.nan).reshape(2, len(delays), *asked.shape))
-    error = error.rename(dict(zip(error.dims, ("input", "delay", "trial", "position"))))
+    every = np.arange(int(np.clip(_WORK / delay.net.hidden, *_TRIALS)))
+    items = np.arange(delay.stimuli.shape[1])
+    start, guess = delay.enter(every, rng=rng), delay.space.scale.guess
+    errors = np.full((2, len(delays), *delay.stimuli[every].shape), np.nan)
+    activity = np.zeros((2, len(delays)))
+    for i, filling in enumerate(FILLINGS):
+        state, trials = start, every
+        for j, steps in enumerate(np.diff(delays, prepend=0)):
+            state = next(delay.wait(state[trials], filling, [steps], rng))
+            own = delay.space.error(delay.report(state, trials, items, rng), delay.stimuli[trials])
+            errors[i, j, trials] = np.where(delay.reports[trials] >= 0, own, np.nan)
+            activity[i, j] = np.sqrt(np.square(state, dtype=float).mean())
+            if delays[j] >= max(_LONG, 2 * delay.steps) and delay.net.hidden > 100:
+                trials = trials[:_FEW] if own.mean(axis=0).min() > 0.75 * guess else trials
+    error = xr.DataArray(errors, dims=("input", "delay", "trial", "position"))
     mean = error.mean("trial")
-    spread = (((error - mean) ** 2).mean("trial") / np.maximum(asked.sum(axis=0) - 1, 1)) ** 0.5
-    return xr.Dataset(
-        {"error": mean, "standard_error": spread, "activity": (("input", "delay"), np.reshape(activity, (2, -1)))}
-    )
+    spread = (((error - mean) ** 2).mean("trial") / np.maximum(error.count("trial") - 1, 1)) ** 0.5
+    return xr.Dataset({"error": mean, "standard_error": spread, "activity": (("input", "delay"), activity)})
 
 
 def _lifetime(errors: np.ndarray, delays: np.ndarray, own: int, limit: float) -> float:

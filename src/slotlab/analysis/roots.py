@@ -8,7 +8,7 @@ from scipy.linalg import get_lapack_funcs
 Map = Callable[[np.ndarray], np.ndarray]
 _CACHED = 2**17  # numbers in the Jacobians of one batch
 _STALLED = 1e-3  # a step that takes less than this share off the speed has found a minimum of it
-_STIFFEST = 1e4  # damping
+_SOFTEST, _STIFFEST = 1e-14, 1e4  # damping
 
 
 def slowest(
@@ -22,7 +22,7 @@ def slowest(
     states, damping = starts.copy(), np.full(len(starts), 1e-2)
     moves = step(states) - states
     speeds = np.linalg.norm(moves, axis=1)
-    searching = speeds > tolerance
+    searching, failed = speeds > tolerance, np.zeros(len(starts), bool)
     for _ in range(iterations):
         if not len(rows := np.flatnonzero(searching)):
             break
@@ -30,17 +30,29 @@ def slowest(
         move = step(tried) - tried
         speed = np.linalg.norm(move, axis=1)
         better = speed < speeds[rows]
-        stalled = np.where(better, speed > (1 - _STALLED) * speeds[rows], damping[rows] > _STIFFEST)
-        # Where the speed still falls but little, damping is what holds back a slow direction.
-        stalled &= ~better | (damping[rows] < 1e-7) | (speed > 100 * damping[rows] * merge)
+        # A small gain shows a minimum only if less damping has just failed. Else it may hold back a slow direction.
+        little = (speed > (1 - _STALLED) * speeds[rows]) & (failed[rows] | (damping[rows] < _SOFTEST))
+        stalled, failed[rows] = np.where(better, little, damping[rows] > _STIFFEST), ~better
         damping[rows] *= np.where(better, 0.1, 10)
         taken = rows[better]
         states[taken], moves[taken], speeds[taken] = tried[better], move[better], speed[better]
         searching[rows] = ~stalled & (speeds[rows] > tolerance)
         kept = distinct(states, speeds, merge)
-        states, moves, speeds, damping, searching = (own[kept] for own in (states, moves, speeds, damping, searching))
+        states, moves, speeds, damping = states[kept], moves[kept], speeds[kept], damping[kept]
+        searching, failed = searching[kept], failed[kept]
     kept = distinct(states, speeds, merge)
     return states[kept], speeds[kept]
+
+
+def relaxed(step: Map, states: np.ndarray) -> np.ndarray:
+    """Those of the states that stay near, after half steps, which also bring an oscillation to rest.
+
+    This leads to stable points only, but past the kinks of ReLU neurons, at which a descent can stall.
+    """
+    limit = 100 * max(np.abs(states).max(initial=0), 1)
+    for _ in range(min(max(50, states.shape[1]), 500)):
+        states = np.clip((states + step(states)) / 2, -limit, limit)
+    return states[np.abs(states).max(axis=1) < limit]
 
 
 def _corrections(jacobian: Map, states: np.ndarray, moves: np.ndarray, damping: np.ndarray) -> np.ndarray:

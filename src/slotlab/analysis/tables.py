@@ -11,9 +11,9 @@ from slotlab.analysis.catalog import catalog
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.seam import Analysis, View
 from slotlab.core.errors import InputError
+from slotlab.learners.recipe import as_cell
 
 _ROW_KEYS = ("source", "condition", "length", "position")
-from slotlab.learners.recipe import as_cell
 
 
 def networks_table(findings: Sequence[Findings], analyses: Sequence[Analysis] | None = None) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Memory through a long delay: its loss, its drift, and the flow in each item's plane."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import xarray as xr
@@ -18,13 +18,20 @@ Retention = Annotated[xr.Dataset, Made("sl.retention()", "lifetime")]
 Drifting = Annotated[xr.Dataset, Made("sl.retention(), of angles that last", "moved")]
 Flowing = Annotated[xr.Dataset, Made("sl.retention(), of items that are recalled", "flow")]
 _MOST_CURVES, _MOST_PANELS = 12, 6
+_REACH = 3.6  # a little past pi, so that a small error there does not jump to the other side
 _MARGINAL = 0.002  # growth a step, that cannot be told from none
-_POINTS = {
+_POINTS: dict[str, dict[str, Any]] = {
     "stable": {"marker": "o", "markerfacecolor": "black"},
     "marginal or slow": {"marker": "o", "markerfacecolor": "0.75"},
     "unstable": {"marker": "X", "markerfacecolor": "white", "markersize": 6},
 }
-_POINT = {"linestyle": "none", "markeredgecolor": "black", "markeredgewidth": 0.7, "markersize": 4.5, "zorder": 4}
+_POINT: dict[str, Any] = {
+    "linestyle": "none",
+    "markeredgecolor": "black",
+    "markeredgewidth": 0.7,
+    "markersize": 4.5,
+    "zorder": 4,
+}
 
 
 def _delay_axis(ax: Axes) -> None:
@@ -41,16 +48,18 @@ def forgetting(result: Retention, *, ax: Axes | None = None) -> None:
     scale, (blank, mean, activity) = Scale.of(result), panels(ax, 1, 3)[0]
     shown = result.lifetime > 0 if (result.lifetime > 0).any() else result.lifetime.notnull()
     positions = result.position.values[shown.to_numpy()][:_MOST_CURVES]
-    for panel, filling, color in ((blank, "blank", BLUE), (mean, "mean", ORANGE)):
+    for panel, filling, color, line in ((blank, "blank", BLUE, "-"), (mean, "mean", ORANGE, "--")):
         own = result.sel(input=filling)
         for position, shade in zip(positions, ordered_colors(len(positions))):
             panel.plot(result.delay, own.error.sel(position=position), color=shade, label=str(position))
         panel.axhline(scale.guess / 2, color=GRAY, linestyle="--", linewidth=0.8)
         panel.axhline(scale.guess, color=GRAY, linestyle=":", linewidth=0.8)
         top = max(1.2 * scale.guess, 1.03 * float(result.error.max()))
-        panel.set(title=f"{filling.capitalize()} input", ylim=(0, top))
-        activity.plot(result.delay, own.activity, color=color, label=f"{filling} input")
+        panel.set(title=f"{filling.capitalize()} input", ylim=(-0.02 * top, top))
+        activity.plot(result.delay, own.activity, line, color=color, label=f"{filling} input")
+        panel.locator_params("y", nbins=4)
     blank.set_ylabel(scale.label)
+    mean.tick_params(labelleft=False)
     outside_legend(mean, title="item", ncols=1 + (len(positions) > 9), handlelength=1, labelspacing=0.25)
     activity.set(title="Activity", ylabel="root mean square")
     if result.activity.max() > 100 * result.activity.sel(delay=0).max() > 0:
@@ -58,7 +67,8 @@ def forgetting(result: Retention, *, ax: Axes | None = None) -> None:
         activity.yaxis.set_minor_locator(NullLocator())
     else:
         activity.set_ylim(0, 1.3 * float(result.activity.max()) or 1)
-    activity.legend(handlelength=1)
+        activity.locator_params("y", nbins=4)
+    activity.legend(handlelength=1.5)
     for panel in (blank, mean, activity):
         _delay_axis(panel)
 
@@ -77,9 +87,11 @@ def drift(result: Drifting, *, ax: Axes | None = None) -> None:
         own = result.sel(position=position)
         panel.plot([-np.pi, np.pi], [-np.pi, np.pi], color="0.8", linewidth=0.8)
         for after, color, size in zip(own.after.values[[0, -1]], (ORANGE, BLUE), (3.2, 2)):
-            reported = circular.wrap(own.start + own.moved.sel(after=after))
+            reported = (own.start + own.moved.sel(after=after)).to_numpy()
+            reported = np.where(abs(reported) < _REACH, reported, circular.wrap(reported))
             panel.plot(own.start, reported, "o", color=color, markersize=size, label=f"{after:,} steps")
-        panel.set(title=f"item {position}", xlabel="shown", aspect="equal", xlim=(-3.4, 3.4), ylim=(-3.4, 3.4))
+        panel.set(title=f"item {position}", xlabel="shown", aspect="equal", xlim=(-_REACH, _REACH))
+        panel.set_ylim(-_REACH, _REACH)
         panel.set_xticks(*ticks)
     grid[0].set_yticks(*ticks)
     grid[0].set_ylabel("reported")
@@ -96,7 +108,7 @@ def flow(result: Flowing, *, ax: Axes | None = None) -> None:
     for panel, position in zip(grid, result.portrait.values):
         own = result.sel(portrait=position)
         paths = own.flow.to_numpy()
-        reach = 1.25 * float(np.abs(paths[:, 0]).max()) or 1.0
+        reach = 1.1 * float(np.abs(paths[:, 0]).max()) or 1.0
         panel.add_collection(LineCollection(list(paths[len(shown) :]), colors="0.7", linewidths=0.6))
         panel.add_collection(LineCollection(list(paths[: len(shown)]), colors=colors, linewidths=1))
         panel.scatter(*paths[: len(shown), 0].T, c=colors, s=14, edgecolors="0.25", linewidths=0.3, zorder=3)
@@ -119,7 +131,14 @@ def _arrows(ax: Axes, paths: np.ndarray, reach: float) -> None:
     before, after = (paths[rows, gone[rows].argmax(axis=1) + own] for own in (-1, 0))
     lengths = np.linalg.norm(after - before, axis=1, keepdims=True)
     way = (after - before) / lengths
-    style = {"angles": "xy", "scale_units": "xy", "scale": 1, "headwidth": 6, "headlength": 7, "headaxislength": 6}
+    style: dict[str, Any] = {
+        "angles": "xy",
+        "scale_units": "xy",
+        "scale": 1,
+        "headwidth": 6,
+        "headlength": 7,
+        "headaxislength": 6,
+    }
     if len(rows):
         at = before + way * np.minimum(lengths / 2, 0.2 * reach)
         ax.quiver(*at.T, *(0.1 * reach * way).T, color="0.45", width=0.006, pivot="mid", zorder=2, **style)

@@ -43,7 +43,7 @@ def _clause(memory: str, detail: str, own: xr.Dataset) -> str:
         return f"{items} held only by input{where}: {blank}, but with the mean input {_steps(own.lifetime_with_input)}"
     if memory == "undetermined":
         return f"{items} undetermined ({'for each, ' * (own.position.size > 1)}{detail}): {blank}"
-    return f"{items} {memory}, in no attractor: {blank}"
+    return f"{items} {memory}, in no attractor, {'and' if 'lost' in blank else 'though'} {blank}"
 
 
 def describe_growth(result: xr.Dataset) -> str:
@@ -59,7 +59,7 @@ def describe_retention(result: xr.Dataset) -> str:
     details = np.where(fed, recalled.memory_with_input, "")
     details = np.where(recalled.memory == "undetermined", recalled.reason, details)
     groups = gathered(zip(zip(recalled.memory.values, details), recalled.position.values))
-    sentences = [sentence([_clause(*kind, recalled.sel(position=at))]) for kind, at in groups.items()]
+    sentences = [sentence([_clause(kind, why, recalled.sel(position=at))]) for (kind, why), at in groups.items()]
     if len(lost := result.position.values[(result.lifetime == 0).to_numpy()]):
         sentences.append(sentence([f"{named('item', lost, ('is', 'are'))} not recalled even after the task's delay"]))
     return paragraph(*sentences, describe_growth(result))
@@ -82,6 +82,8 @@ def _describe_drift(result: xr.Dataset) -> str:
 
 def _blocks(view: View) -> Iterator[Block]:
     result = view.parts["retention"]
+    if not (result.lifetime > 0).any():
+        return
     caption = paragraph(
         describe_retention(result),
         f"The delay before {moment(result)} is filled with the task's blank input, or with its input for the average "
@@ -110,7 +112,9 @@ def _blocks(view: View) -> Iterator[Block]:
         words = "{:,.0f}" if name.startswith("lifetime") else "{:.2g}"
         rows[name] = rows[name].map(words.format, na_action="ignore").replace("inf", f"over {LONGEST:,}")
     caption = f"Lifetimes are in steps. Drift is the error in rad after {LONGEST:,} steps without noise, and diffusion "
-    caption = f"{caption}the variance in rad² that noise adds in a step." if "drift" in rows else "Lifetimes are in steps."
+    caption = (
+        f"{caption}the variance in rad² that noise adds in a step." if "drift" in rows else "Lifetimes are in steps."
+    )
     yield Table("How each item is held", caption, rows.rename(columns=_HEADINGS), folded=True)
 
 

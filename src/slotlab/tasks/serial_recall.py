@@ -14,7 +14,17 @@ from slotlab.core.errors import InputError
 from slotlab.core.events import MAX_LENGTH, Events
 from slotlab.core.ring import Ring
 from slotlab.core.trials import Trials
-from slotlab.tasks.keys import FINE_ANGLES, Items, Lengths, Steps, Values, check_epoch, check_steps, in_words, vocabulary
+from slotlab.tasks.keys import (
+    FINE_ANGLES,
+    Items,
+    Lengths,
+    Steps,
+    Values,
+    check_epoch,
+    check_steps,
+    in_words,
+    vocabulary,
+)
 from slotlab.tasks.outline import Outline
 from slotlab.tasks.task import HeldOut, Plan, Task
 
