@@ -53,6 +53,20 @@ def test_the_lifetime_is_that_of_the_task_with_a_longer_delay(net, memory):
     assert sl.circular.error(trials.responses, trials.stimuli).mean() == pytest.approx(np.pi / 4, abs=0.1)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_an_irregular_trace_is_not_taken_for_growth(seed):
+    """Beside two leaks, ReLU neurons that the items also reach follow the tent map: chaotic, and between 0 and 1."""
+    net = two_slots((0.9, 0.9))
+    w_rec, b_rec = net.w_rec.copy(), net.b_rec.copy()
+    w_rec[16:, 16:], b_rec[16:] = np.kron(np.eye(2), [[1.9, -3.8]] * 2), [0, -0.5] * 2
+    w_in = net.w_in.copy()
+    w_in[16:, 2:4] = 0.05 * np.repeat(np.eye(2), 2, axis=0)
+    w_in[16:, 6] = 0.01
+    w_in[16:, :2] = 0.005
+    result = sl.retention(net.replace(w_rec=w_rec, b_rec=b_rec, w_in=w_in), seed=seed)
+    assert not result.unbounded.sel(input="blank") and (result.memory == "transient").all()
+
+
 @pytest.mark.parametrize("alpha", [1, 0.3])
 def test_diffusion_is_measured_as_predicted_and_as_worked_out(alpha):
     net, preferred = ring(alpha=alpha), sl.circular.ring(32) + 0.1

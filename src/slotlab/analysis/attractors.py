@@ -107,10 +107,13 @@ def judge(delay: Delay, course: Course, stimuli: np.ndarray) -> tuple[str, str]:
     alive = course.trace[-1] > 0
     early, late = np.median(np.diff(doubled, axis=0)[:, alive], axis=1) if alive.any() else (-np.inf, -np.inf)
     changing = abs(late) > np.log(_CHANGING)
-    exponential = changing and early * late > 0 and abs(late) > 1.6 * abs(early)  # exactly so, it is twice
+    # Chaos, too, makes a trace rise or fall, but not at every look and in most trials.
+    moves = np.sign(np.diff(course.trace[delays >= delays[-1] / 4], axis=0))
+    steadily = changing and (moves == np.sign(late)).all(axis=0).mean() > 0.5
+    exponential = steadily and abs(late) > 1.6 * abs(early)  # exactly so, it is twice
     reported = _reported(delay, course.responses[delays >= delays[-1] / 4], stimuli)
 
-    growing = changing and late > 0 and (exponential or last > 10 * first)
+    growing = late > 0 and changing and last > first * (1 if exponential else 10 if steadily else 1e3)
     if not delay.net.bounded and (growing or trace.max() > 1e6 * first):
         return "unstable", "its trace grows without bound"
     if reported and course.nudge < _FORGOTTEN and late > -np.log(_STEADY):

@@ -18,6 +18,7 @@ MOST_STARTS = 4096
 # As shares of a typical state's length: the speed of a fixed point, and how near two fixed or two slow points are one.
 _FIXED, _SAME, _SAME_IF_SLOW = 1e-9, 1e-3, 0.05
 _MARGINAL = 1e-5  # weights in float32 put the eigenvalue along a ring this near to 1
+_ROUGH = 1e-5
 _TRIALS, _ROUNDS = 32, 4
 
 
@@ -67,7 +68,8 @@ def fixed_points(
     tried = np.vstack([tried, relaxed(step, tried[: max(16, count // 8)])])
     for _ in range(_ROUNDS):
         before = np.count_nonzero(speeds <= _FIXED * size)
-        found = slowest(step, jacobian, np.vstack([states, tried]), tolerance=_FIXED * size, merge=_SAME * size)
+        tried = np.vstack([states, _roughly(net, drive, tried, size, slow)])
+        found = slowest(step, jacobian, tried, tolerance=_FIXED * size, merge=_SAME * size)
         states, speeds = (own[found[1] <= max(slow, _FIXED) * size] for own in found)
         kept = distinct(states, speeds, size * np.where(speeds <= _FIXED * size, _SAME, _SAME_IF_SLOW))
         states, speeds = states[kept], speeds[kept]
@@ -88,6 +90,13 @@ def fixed_points(
             "unstable": ("point", (np.abs(eigenvalues) > 1 + _MARGINAL).sum(axis=1)),
         }
     )
+
+
+def _roughly(net: RNN, drive: np.ndarray, starts: np.ndarray, size: float, slow: float) -> np.ndarray:
+    """Most of the way is gone in float32, at half the cost."""
+    step, jacobian = (partial(own, drive=drive.astype(np.float32)) for own in (net.step, net.jacobian))
+    states, speeds = slowest(step, jacobian, starts.astype(np.float32), tolerance=_ROUGH * size, merge=_SAME * size)
+    return states[speeds <= 10 * max(slow, _ROUGH) * size].astype(float)
 
 
 def _numbers(given: ArrayLike, name: str, axes: int, width: int) -> np.ndarray:

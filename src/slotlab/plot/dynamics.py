@@ -57,7 +57,7 @@ def forgetting(result: Retention, *, ax: Axes | None = None) -> None:
         top = max(1.2 * scale.guess, 1.03 * float(result.error.max()))
         panel.set(title=f"{filling.capitalize()} input", ylim=(-0.02 * top, top))
         activity.plot(result.delay, own.activity, line, color=color, label=f"{filling} input")
-        panel.locator_params("y", nbins=4)
+        panel.locator_params("y", nbins=5)
     blank.set_ylabel(scale.label)
     mean.tick_params(labelleft=False)
     outside_legend(mean, title="item", ncols=1 + (len(positions) > 9), handlelength=1, labelspacing=0.25)
