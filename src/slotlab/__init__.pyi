@@ -7,12 +7,14 @@ from .analysis.decoding import ideal_patterns as ideal_patterns
 from .analysis.dissection import Parts as Parts
 from .analysis.dissection import dissect as dissect
 from .analysis.findings import Findings as Findings
+from .analysis.fixed_points import fixed_points as fixed_points
 from .analysis.geometry import principal_angles as principal_angles
 from .analysis.geometry import subspaces as subspaces
 from .analysis.learning import learning_curve as learning_curve
 from .analysis.patching import patch as patch
 from .analysis.patching import silence as silence
 from .analysis.performance import performance as performance
+from .analysis.retention import retention as retention
 from .analysis.seam import Analysis as Analysis
 from .analysis.seam import Source as Source
 from .analysis.seam import View as View

@@ -15,6 +15,7 @@ BUILT_IN = (
     "slotlab.analysis.geometry:GEOMETRY",
     "slotlab.analysis.alignment:ALIGNMENT",
     "slotlab.analysis.patching:PATCHING",
+    "slotlab.analysis.retention:RETENTION",
     "slotlab.papers.wang.circuit:CIRCUIT",
     "slotlab.papers.wang.circuit:CONNECTIONS",
     "slotlab.papers.wang.subspaces:SUBSPACES",

@@ -100,7 +100,8 @@ class Analysis:
             lowest, words with their last in the alphabet, and other numbers with their mean. A name that
             another analysis has gets this one's in front.
         absent: those columns where the analysis does not apply.
-        tables: for the name of a CSV file, what gives a `View`'s rows of it.
+        tables: for the name of a CSV file, what gives a `View`'s rows of it. If an earlier analysis has that file,
+            the columns are added to its rows of the same `source`, `length` and `position`.
         title: of its figure, and of the line that says why there is none.
         figure: draws the result on Matplotlib axes.
         caption: gives the figure's caption, from the result.

@@ -1,4 +1,5 @@
 from .decoding import cross_decoding, verdicts
+from .dynamics import drift, flow, forgetting
 from .geometry import alignment, principal_angles, rings, trajectories
 from .interventions import subspace_patching
 from .learning import loss_curves, position_learning
@@ -33,7 +34,10 @@ __all__ = [
     "behavior_rows",
     "connection_tests",
     "cross_decoding",
+    "drift",
     "error_by_length",
+    "flow",
+    "forgetting",
     "group_activity",
     "group_decoding",
     "learning_rates",

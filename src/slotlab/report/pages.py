@@ -8,7 +8,7 @@ from slotlab.analysis.catalog import catalog
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.seam import Analysis
 from slotlab.core.recording import Recording
-from slotlab.report import alignment, behavior, geometry, patching, study, training, transpositions, verdicts
+from slotlab.report import alignment, behavior, geometry, patching, retention, study, training, transpositions, verdicts
 from slotlab.report.blocks import Answer, Page, Section, gathered
 from slotlab.report.custom import custom_topic
 from slotlab.report.lead import describe_assumption, describe_recordings, task_section
@@ -26,6 +26,7 @@ _TOPICS = (
     geometry.GEOMETRY,
     alignment.ALIGNMENT,
     patching.PATCHING,
+    retention.RETENTION,
     training.HELD_OUT,
     training.LEARNING,
 )
