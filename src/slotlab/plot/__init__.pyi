@@ -1,5 +1,5 @@
 from .decoding import cross_decoding, verdicts
-from .dynamics import drift, flow, forgetting
+from .dynamics import drift, flow, forgetting, memory_counts
 from .geometry import alignment, principal_angles, rings, trajectories
 from .interventions import subspace_patching
 from .learning import loss_curves, position_learning
@@ -45,6 +45,7 @@ __all__ = [
     "lesion_effects",
     "loss_comparison",
     "loss_curves",
+    "memory_counts",
     "motif_counts",
     "order_errors",
     "outcomes",

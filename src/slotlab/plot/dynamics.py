@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -12,7 +13,21 @@ from matplotlib.ticker import NullLocator
 from slotlab.analysis.arguments import Made
 from slotlab.core import circular
 from slotlab.core.spaces import Scale
-from slotlab.plot.canvas import BLUE, GRAY, ORANGE, angle_colors, figure, ordered_colors, outside_legend, panels
+from slotlab.plot.canvas import (
+    BLUE,
+    GRAY,
+    GREEN,
+    ORANGE,
+    PINK,
+    RED,
+    SKY,
+    angle_colors,
+    figure,
+    literal,
+    ordered_colors,
+    outside_legend,
+    panels,
+)
 
 Retention = Annotated[xr.Dataset, Made("sl.retention()", "lifetime")]
 Drifting = Annotated[xr.Dataset, Made("sl.retention(), of angles that last", "moved")]
@@ -20,6 +35,16 @@ Flowing = Annotated[xr.Dataset, Made("sl.retention(), of items that are recalled
 _MOST_CURVES, _MOST_PANELS = 12, 6
 _REACH = 3.6  # a little past pi, so that a small error there does not jump to the other side
 _MARGINAL = 0.002  # growth a step, that cannot be told from none
+_KINDS = {
+    "ring": BLUE,
+    "discrete": GREEN,
+    "input-held, ring": SKY,
+    "input-held, discrete": "#99D8C7",
+    "input-held": PINK,
+    "transient": ORANGE,
+    "unstable": RED,
+    "undetermined": "0.8",
+}
 _POINTS: dict[str, dict[str, Any]] = {
     "stable": {"marker": "o", "markerfacecolor": "black"},
     "marginal or slow": {"marker": "o", "markerfacecolor": "0.75"},
@@ -142,3 +167,18 @@ def _arrows(ax: Axes, paths: np.ndarray, reach: float) -> None:
     if len(rows):
         at = before + way * np.minimum(lengths / 2, 0.2 * reach)
         ax.quiver(*at.T, *(0.1 * reach * way).T, color="0.45", width=0.006, pivot="mid", zorder=2, **style)
+
+
+@figure((7.0, 2.6))
+def memory_counts(counts: pd.DataFrame, *, ax: Axes | None = None) -> None:
+    """For each group of items (the index), the shares of the kinds of memory (the columns), with their counts."""
+    assert ax
+    total, left = counts.sum(axis=1), np.zeros(len(counts))
+    labels = [f"{literal(name)} ({count})" for name, count in total.items()]
+    for kind in (own for own in _KINDS if own in counts):
+        share = 100 * (counts[kind] / total).to_numpy()
+        bars = ax.barh(labels, share, left=left, color=_KINDS[kind], edgecolor="white", linewidth=0.5, label=kind)
+        ax.bar_label(bars, counts[kind].astype(str).where(share >= 5, ""), label_type="center", fontsize=8)
+        left += share
+    ax.set(xlabel="share of the recalled items (%)", xlim=(0, 100), ylim=(len(counts) - 0.4, -0.6))
+    outside_legend(ax, title="memory")

@@ -13,7 +13,8 @@ from slotlab.core.spaces import Scale
 from slotlab.plot.canvas import PALETTE
 from slotlab.plot.learning import loss_curves
 from slotlab.plot.recall import length_curves
-from slotlab.report import behavior, training
+from slotlab.report import behavior, retention, training
+from slotlab.report.attractors import attractor_counts
 from slotlab.report.blocks import Figure, Section, Table, gathered, stacked
 from slotlab.report.topic import Paper
 from slotlab.report.words import counted, errors, listing, paragraph, sentence, span
@@ -145,6 +146,7 @@ def _losses(findings: Sequence[Findings], paper: Paper) -> Iterator[tuple[str, F
 
 
 def joint_sections(findings: Sequence[Findings], paper: Paper) -> list[Section]:
-    """The figures that have a line for each network."""
+    """The figures that are of all networks together."""
     views = [view for own in findings for view in own.views()]
-    return [Section(title, [figure]) for title, figure in (*_by_length(views, paper), *_losses(findings, paper))]
+    held = ((retention.SECTION, figure) for figure in attractor_counts(views, paper))
+    return [Section(title, [figure]) for title, figure in (*_by_length(views, paper), *held, *_losses(findings, paper))]

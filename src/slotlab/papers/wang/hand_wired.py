@@ -1,8 +1,9 @@
 """The slot circuit, wired by hand (A.1, A.2).
 
 Every group is a ring of 16 ReLU neurons with activity relu(A cos(preferred - item) - threshold). For an
-even number of neurons, cosine weights pass such a bump on at any angle, so a slot is a ring attractor.
-The bump's total is almost independent of the angle, so a group can gate another with uniform weights.
+even number of neurons, cosine weights pass such a bump on at any angle, so a slot is a ring of fixed points. It is no
+attractor: a bump that is too tall or too low moves off, by under 1% a step. The bump's total is almost
+independent of the angle, so a group can gate another with uniform weights.
 """
 
 from collections.abc import Collection
