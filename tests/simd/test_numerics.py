@@ -28,6 +28,12 @@ def test_tanh():
     np.testing.assert_allclose(apply(functions.tanh, x), np.tanh(x.astype(float)), rtol=0, atol=3e-7)
 
 
+def test_exp():
+    x = np.linspace(0, -100, 200 * BLOCK).astype(np.float32)
+    x[-3:] = -np.inf, -1e30, np.nan
+    np.testing.assert_allclose(apply(functions.exp, x), np.exp(x.astype(float)), rtol=1e-5, atol=1e-34)
+
+
 @pytest.mark.parametrize(("ours", "exact"), [(functions.log, np.log), (functions.twice_sqrt, lambda x: 2 * x**0.5)])
 def test_functions_of_positive_numbers(ours, exact):
     x = np.geomspace(1e-34, 1e30, 200 * BLOCK).astype(np.float32)

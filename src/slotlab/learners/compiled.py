@@ -1,14 +1,17 @@
 """A network and Adam's state inside the kernel, behind checked calls."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from slotlab.core.trials import Trials
 from slotlab.learners.kernel import layout
-from slotlab.learners.kernel.epoch import Protocol, run_trials
+from slotlab.learners.kernel.epoch import Protocol, run_batches, run_trials
+from slotlab.learners.kernel.group import Group, groups_pay, longest_first, new_group
 from slotlab.learners.settings import TrainingSettings
 from slotlab.models.rnn import RNN
+from slotlab.simd.target import ROWS
 
 Tensors = dict[str, np.ndarray]
 _WORK_PER_CALL = 2e9  # weights times steps; between calls, Python can answer Ctrl-C
@@ -33,6 +36,7 @@ class CompiledLearner:
         )
         layout.pack(self._net, "w", start.weights)
         self._trace = layout.new_trace(self._net, 0)
+        self._group: Group | None = None
         self.steps_taken = 0
 
     def weights(self) -> Tensors:
@@ -62,25 +66,32 @@ class CompiledLearner:
         batch = self._protocol.batch
         work = batch * trials.inputs.shape[1] * sum(tensor.size for tensor in self._start.weights.values())
         per_call = batch * math.ceil(_WORK_PER_CALL / work)
-        loss = 0.0
+        run, loss = self._prepare(self._protocol, trials, key), 0.0
         for start in range(0, len(trials), per_call):
             stop = min(start + per_call, len(trials))
-            loss += self._run(self._protocol, trials, key, start, stop)
+            loss += run(start, stop)
             self.steps_taken += math.ceil((stop - start) / batch)
         return loss / len(trials)
 
     def gradients(self, trials: Trials, key: np.ndarray) -> tuple[float, np.ndarray, Tensors]:
         """The summed loss, the last trial's outputs and the summed gradients, with no step taken."""
-        loss = self._run(self._protocol._replace(batch=0), trials, key, 0, len(trials))
+        loss = self._prepare(self._protocol._replace(batch=0), trials, key)(0, len(trials))
         gradients = layout.unpack(self._net, "gradient")
         for layer in self._net[:4]:
             layer.gradient[:] = 0
         return loss, self._trace.y[1 : trials.steps[-1] + 1, : self._net.outputs].copy(), gradients
 
-    def _run(self, protocol: Protocol, trials: Trials, key: np.ndarray, start: int, stop: int) -> float:
+    def _prepare(self, protocol: Protocol, trials: Trials, key: np.ndarray) -> Callable[[int, int], float]:
+        """A function that runs the trials start..stop - 1 on the kernel that suits them, and sums their loss."""
         # The kernel checks no bounds. Trials has checked its arrays against each other.
         self._start.check_widths(trials.inputs.shape[2], trials.targets.shape[2])
-        if len(self._trace.h) < trials.inputs.shape[1] + 2:
-            self._trace = layout.new_trace(self._net, trials.inputs.shape[1])
-        arrays = (trials.inputs, trials.targets, trials.weights, trials.steps)
-        return run_trials(self._net, self._trace, protocol, self.steps_taken, key, *arrays, start, stop)
+        net, time = self._net, trials.inputs.shape[1]
+        given = (key, trials.inputs, trials.targets, trials.weights, trials.steps)
+        if groups_pay(net, trials.steps, protocol.batch):
+            if self._group is None or len(self._group.h) < (time + 2) * ROWS:
+                self._group = new_group(net, time)
+            group, order = self._group, longest_first(trials.steps, protocol.batch)
+            return lambda start, stop: run_batches(net, group, protocol, self.steps_taken, *given, order[start:stop])
+        if len(self._trace.h) < time + 2:
+            self._trace = layout.new_trace(net, time)
+        return lambda start, stop: run_trials(net, self._trace, protocol, self.steps_taken, *given, start, stop)

@@ -2,6 +2,7 @@
 
 Blocks take `+ - * /` (floats) or `+ ^ & | << >>` (unsigned integers), with a scalar on either side.
 In LLVM a block is an array of native vectors; as one long vector the same code is several times slower.
+The same arithmetic and functions take the tiles of `tiles.py`, which have another number of vectors.
 """
 
 import operator
@@ -22,9 +23,10 @@ U32 = ir.VectorType(ir.IntType(32), LANES)
 
 
 class BlockType(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(name=f"block({dtype})")
+    def __init__(self, dtype: Any, vectors: int = VECTORS) -> None:
+        self.dtype, self.vectors = dtype, vectors
+        self.vector = F32 if dtype == types.float32 else U32
+        super().__init__(name=f"block({dtype}, {vectors})")
 
 
 floats, integers = BlockType(types.float32), BlockType(types.uint32)
@@ -33,11 +35,11 @@ floats, integers = BlockType(types.float32), BlockType(types.uint32)
 @register_model(BlockType)
 class _BlockModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: BlockType) -> None:
-        super().__init__(manager, kind, ir.ArrayType(F32 if kind == floats else U32, VECTORS))
+        super().__init__(manager, kind, ir.ArrayType(kind.vector, kind.vectors))
 
 
 def split(builder: Any, block: Any) -> list[Any]:
-    return [builder.extract_value(block, i) for i in range(VECTORS)]
+    return [builder.extract_value(block, i) for i in range(block.type.count)]
 
 
 def join(builder: Any, vectors: list[Any]) -> Any:
@@ -50,27 +52,36 @@ def call(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) 
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments, **options)
 
 
-def _vectors(context: Any, builder: Any, value: Any, given: Any, kind: BlockType) -> list[Any]:
+def broadcast(builder: Any, scalar: Any) -> Any:
+    """A native vector with `scalar` in every lane."""
+    blank = ir.Constant(ir.VectorType(scalar.type, LANES), ir.Undefined)
+    first = builder.insert_element(blank, scalar, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, blank, ir.Constant(U32, None))
+
+
+def _vectors(context: Any, builder: Any, value: Any, given: Any, dtype: Any, count: int) -> list[Any]:
     """The native vectors of a block, or of a scalar copied into every lane."""
     if isinstance(given, BlockType):
         return split(builder, value)
-    blank = ir.Constant(F32 if kind == floats else U32, ir.Undefined)
-    first = builder.insert_element(blank, context.cast(builder, value, given, kind.dtype), cgutils.int32_t(0))
-    return [builder.shuffle_vector(first, blank, ir.Constant(U32, None))] * VECTORS
+    return [broadcast(builder, context.cast(builder, value, given, dtype))] * count
 
 
 def lanewise(kind: BlockType, emit: Callable[..., Any], arity: int, result: BlockType | None = None) -> Any:
     """A compiled function of `arity` blocks or scalars, from `emit(builder, *native vectors)`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        operands = [_vectors(context, builder, *pair, kind) for pair in zip(values, signature.args)]
+        count = signature.return_type.vectors
+        operands = [_vectors(context, builder, *pair, kind.dtype, count) for pair in zip(values, signature.args)]
         return join(builder, [emit(builder, *vectors) for vectors in zip(*operands)])
 
-    out = result or kind
+    def typed(*given: Any) -> Any:
+        (count,) = {each.vectors for each in given if isinstance(each, BlockType)} or {VECTORS}
+        return BlockType((result or kind).dtype, count)(*given), generate
+
     typers = {
-        1: lambda _, a: (out(a), generate),
-        2: lambda _, a, b: (out(a, b), generate),
-        4: lambda _, a, b, c, d: (out(a, b, c, d), generate),
+        1: lambda _, a: typed(a),
+        2: lambda _, a, b: typed(a, b),
+        4: lambda _, a, b, c, d: typed(a, b, c, d),
     }
     return intrinsic(typers[arity])
 
@@ -79,7 +90,8 @@ def _define(kind: BlockType, name: str, emit: Callable[..., Any]) -> None:
     function = lanewise(kind, emit, 2)
 
     def choose(a, b):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202 (must match the lambda)
-        return (lambda a, b: function(a, b)) if kind in (a, b) else None
+        ours = any(isinstance(each, BlockType) and each.dtype == kind.dtype for each in (a, b))
+        return (lambda a, b: function(a, b)) if ours else None
 
     for spelling in (f"__{name}__", f"__i{name}__"):
         overload(getattr(operator, spelling), jit_options={"forceinline": True})(choose)

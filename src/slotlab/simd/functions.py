@@ -11,13 +11,23 @@ _SQRT_HALF_BITS = 0x3F3504F3
 
 
 @inlined
-def tanh(x: Block) -> Block:
-    """1 - 2 / (exp(2x) + 1), where exp(2x) = 2^n exp(r) with |r| <= ln(2) / 2."""
-    x = if_less(x, -10.0, -10.0, if_less(10.0, x, 10.0, x))
+def _exp_of_twice(x: Block) -> Block:
+    """exp(2x) for |x| < 43, as 2^n exp(r) with |r| <= ln(2) / 2."""
     shifted = x * (2 / _LN2) + _ROUND
     r = (x + x) - (shifted - _ROUND) * _LN2
     series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
-    return 1 - 2 / (series * from_bits((to_bits(shifted) + 127) << 23) + 1)
+    return series * from_bits((to_bits(shifted) + 127) << 23)
+
+
+@inlined
+def exp(x: Block) -> Block:
+    """For x <= 0. It is 0 below -80."""
+    return if_less(x, -80.0, 0.0, _exp_of_twice(x * 0.5))
+
+
+@inlined
+def tanh(x: Block) -> Block:
+    return 1 - 2 / (_exp_of_twice(if_less(x, -10.0, -10.0, if_less(10.0, x, 10.0, x))) + 1)
 
 
 @inlined

@@ -49,8 +49,9 @@ def threefry(key: np.ndarray, x: Block, y: Block) -> tuple[Block, Block]:
 
 
 @inlined
-def _normal_pair(key: np.ndarray, trial: int, pair: int, block: int, sigma: float) -> tuple[Block, Block]:
-    x, y = threefry(key, lane_numbers() + ((pair << _NEURON_BITS) + block * BLOCK), full_integers(trial))
+def normal_pair(key: np.ndarray, trial: Block, pair: int, neuron: Block, sigma: Block | float) -> tuple[Block, Block]:
+    """The noise of the steps 2 pair and 2 pair + 1, counted from 0, for each lane's trial and neuron."""
+    x, y = threefry(key, neuron + (pair << _NEURON_BITS), trial)
     radius = sqrt(log((from_signed(x >> 1) + 0.5) * 2.0**-31) * -2.0) * sigma
     # y gives an angle in the right half of the circle; the bit of x not used above picks the half.
     radius = from_bits(to_bits(radius) ^ (x << 31))
@@ -63,7 +64,7 @@ def fill(out: np.ndarray, first: int, steps: int, key: np.ndarray, trial: int, s
     """Write a trial's noise to the rows from `first` on. An odd number of steps is rounded up."""
     for pair in range((steps + 1) // 2):
         for block in range(out.shape[1] // BLOCK):
-            even, odd = _normal_pair(key, trial, pair, block, sigma)
+            even, odd = normal_pair(key, full_integers(trial), pair, lane_numbers() + block * BLOCK, sigma)
             store(out, first + 2 * pair, block, even)
             store(out, first + 2 * pair + 1, block, odd)
 

@@ -20,6 +20,8 @@ LANES = 16 if "avx512f" in FEATURES else 8 if "avx" in FEATURES else 4
 # Two blocks of accumulators fit in 16 registers, and a block's lanes fit in a 64-bit mask.
 VECTORS = min(5, 64 // LANES)
 BLOCK = VECTORS * LANES
+# Two tiles of accumulators fill half of the registers, of which AVX-512 has 32.
+ROWS = 8 if LANES == 16 else 4
 
 # Without Numba's runtime nothing can be allocated and no array is reference-counted.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}

@@ -1,15 +1,18 @@
-"""The losses, and the loop over an epoch's trials."""
+"""The loops over an epoch's trials: one at a time, or side by side."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from slotlab.learners.kernel import batches
+from slotlab.learners.kernel.group import Group
 from slotlab.learners.kernel.layout import Network, Trace
+from slotlab.learners.kernel.losses import cross_entropy, cross_entropy_in_blocks, squared_error
 from slotlab.learners.kernel.passes import backward, forward
 from slotlab.learners.kernel.update import adam_step, apply_deferred, learn
 from slotlab.simd.subnormals import flush_subnormals, restore_mode
-from slotlab.simd.target import compiled, entry_point
+from slotlab.simd.target import ROWS, entry_point, inlined
 
 
 class Protocol(NamedTuple):
@@ -19,36 +22,20 @@ class Protocol(NamedTuple):
     cross_entropy: bool
 
 
-@compiled
-def _squared_error(net: Network, trace: Trace, targets: np.ndarray, weights: np.ndarray, steps: int) -> float:
-    loss = 0.0
-    for t in range(steps):
-        for o in range(net.outputs):
-            y = trace.y[t + 1, o]
-            miss = y - targets[t, o]
-            loss += weights[t, o] * miss * miss
-            # For y = tanh(x) / 2 + 1 / 2, dy/dx = 2 y (1 - y).
-            trace.error[t + 1, o] = 2 * weights[t, o] * miss * (2 * y * (1 - y) if net.squash else 1.0)
-    return loss
+@inlined
+def _present(inputs: np.ndarray, u: np.ndarray) -> None:
+    """Fill the rows of `u` with a trial's inputs, and a 1 for the bias."""
+    width = inputs.shape[1]
+    for t in range(len(u)):
+        for i in range(width):
+            u[t, i] = inputs[t, i]
+        u[t, width] = 1
 
 
-@compiled
-def _cross_entropy(net: Network, trace: Trace, targets: np.ndarray, weights: np.ndarray, steps: int) -> float:
-    loss = 0.0
-    for t in range(steps):
-        logits = trace.y[t + 1]
-        top, total, mass = logits[0], 0.0, 0.0
-        for o in range(net.outputs):
-            top = max(top, logits[o])
-            mass += weights[t, o] * targets[t, o]
-        for o in range(net.outputs):
-            total += math.exp(logits[o] - top)
-        log_total = top + math.log(total)
-        for o in range(net.outputs):
-            wanted = weights[t, o] * targets[t, o]
-            loss -= wanted * (logits[o] - log_total)
-            trace.error[t + 1, o] = mass * math.exp(logits[o] - log_total) - wanted
-    return loss
+@inlined
+def _rows_of(place: int, steps: int) -> slice:
+    """The rows of one of a group's trials."""
+    return slice(ROWS + place, ROWS * (steps + 1), ROWS)
 
 
 @entry_point
@@ -71,15 +58,13 @@ def run_trials(
     loss, waiting = 0.0, 0
     for trial in range(start, stop):
         steps = lengths[trial]
-        for t in range(steps):
-            for i in range(net.inputs):
-                trace.u[t + 1, i] = inputs[trial, t, i]
-            trace.u[t + 1, net.inputs] = 1
+        _present(inputs[trial], trace.u[1 : steps + 1])
         forward(net, trace, steps, key, trial)
+        y, error = trace.y[1 : steps + 1], trace.error[1:]
         if protocol.cross_entropy:
-            loss += _cross_entropy(net, trace, targets[trial], weights[trial], steps)
+            loss += cross_entropy(y, targets[trial], weights[trial], error)
         else:
-            loss += _squared_error(net, trace, targets[trial], weights[trial], steps)
+            loss += squared_error(y, targets[trial], weights[trial], error, net.squash)
         backward(net, trace, steps)
         step = adam_step(protocol.learning_rate, steps_taken + 1)
         learn(net, trace, steps, step, defer)
@@ -88,5 +73,44 @@ def run_trials(
             if defer:
                 apply_deferred(net, waiting, protocol.clip, step)
             steps_taken, waiting = steps_taken + 1, 0
+    restore_mode(mode)
+    return loss
+
+
+@entry_point
+def run_batches(
+    net: Network,
+    group: Group,
+    protocol: Protocol,
+    steps_taken: int,
+    key: np.ndarray,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    lengths: np.ndarray,
+    order: np.ndarray,
+) -> float:
+    """Likewise for the trials listed in `order`, where each batch has its longest first."""
+    mode = flush_subnormals()
+    loss = 0.0
+    for start in range(0, len(order), protocol.batch):
+        batch = order[start : start + protocol.batch]
+        batches.take_weights(net, group)
+        for first in range(0, len(batch), ROWS):
+            trials = batch[first : first + ROWS]
+            for place, trial in enumerate(trials):
+                _present(inputs[trial], group.u[_rows_of(place, lengths[trial])])
+            batches.forward(net, group, key, lengths, trials)
+            for place, trial in enumerate(trials):
+                own = _rows_of(place, lengths[trial])
+                y, error = group.y[own], group.error[own]
+                if protocol.cross_entropy:
+                    loss += cross_entropy_in_blocks(y, targets[trial], weights[trial], error, group.spare)
+                else:
+                    loss += squared_error(y, targets[trial], weights[trial], error, net.squash)
+            batches.backward(net, group, lengths[trials[0]])
+        batches.give_gradients(net, group)
+        steps_taken += 1
+        apply_deferred(net, len(batch), protocol.clip, adam_step(protocol.learning_rate, steps_taken))
     restore_mode(mode)
     return loss

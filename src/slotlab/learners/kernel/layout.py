@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slotlab.simd.memory import aligned_zeros, blocks_for
-from slotlab.simd.target import BLOCK, VECTORS
+from slotlab.simd.target import BLOCK, VECTORS, inlined
 
 
 class Layer(NamedTuple):
@@ -52,6 +52,11 @@ class Trace(NamedTuple):
     every_output: np.ndarray  # 0, 1, 2, ...
     when: np.ndarray  # for each pair of sources, a list of steps
     how_often: np.ndarray  # the lengths of those lists
+
+
+@inlined
+def layers_of(net: Network) -> tuple[Layer, Layer, Layer, Layer]:
+    return net.recurrent, net.incoming, net.readout, net.readout_bias
 
 
 def _layer(targets: int, sources: int) -> Layer:

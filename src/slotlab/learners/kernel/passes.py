@@ -10,9 +10,9 @@ the other triangle. Neurons that are silent at both steps are skipped, which is 
 import numpy as np
 
 from slotlab.learners.kernel.layout import Network, Trace
+from slotlab.learners.kernel.units import activate, squash
 from slotlab.simd import noise
 from slotlab.simd.block import Block, from_signed, full, if_less, lane_numbers, nonzero, take_lowest
-from slotlab.simd.functions import tanh
 from slotlab.simd.memory import add_sums, at, load, load_across, load_repeated, store
 from slotlab.simd.target import BLOCK, VECTORS, compiled, inlined
 
@@ -66,11 +66,7 @@ def _project(
 @inlined
 def _activate(net: Network, drive: Block, k: int) -> tuple[Block, Block]:
     """f(drive) and its derivative. The padding gets zeros even from NaN, or it would be listed as neurons."""
-    if net.relu:
-        rate, slope = if_less(drive, 0.0, 0.0, drive), if_less(0.0, drive, 1.0, 0.0)
-    else:
-        rate = tanh(drive)
-        slope = 1 - rate * rate
+    rate, slope = activate(net, drive)
     neuron = from_signed(lane_numbers()) + k * BLOCK
     return if_less(neuron, net.neurons, rate, 0.0), if_less(neuron, net.neurons, slope, 0.0)
 
@@ -116,7 +112,7 @@ def forward(net: Network, trace: Trace, steps: int, key: np.ndarray, trial: int)
     if net.squash:
         for t in range(1, steps + 1):
             for k in range(len(bias)):
-                store(y, t, k, tanh(load(y, t, k)) * 0.5 + 0.5)
+                store(y, t, k, squash(load(y, t, k)))
 
 
 @inlined

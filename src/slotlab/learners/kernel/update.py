@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slotlab.learners.kernel.layout import Layer, Network, Trace
+from slotlab.learners.kernel.layout import Layer, Network, Trace, layers_of
 from slotlab.simd.block import Block, full
 from slotlab.simd.functions import twice_sqrt
 from slotlab.simd.memory import at, load, store
@@ -92,7 +92,7 @@ def learn(net: Network, trace: Trace, steps: int, step: Step, defer: bool) -> No
 @compiled
 def apply_deferred(net: Network, trials: int, clip: float, step: Step) -> None:
     """Give Adam the mean gradient of a batch, scaled down to the norm `clip` if it is longer."""
-    layers = (net.recurrent, net.incoming, net.readout, net.readout_bias)
+    layers = layers_of(net)
     scale = 1 / trials
     if math.isfinite(clip):
         squares = 0.0

@@ -1,0 +1,81 @@
+"""A trial's loss, from its outputs `y`. Arrays are (step, output).
+
+Each function leaves in `error` the derivative of the loss by what goes into the output function.
+"""
+
+import math
+
+import numpy as np
+
+from slotlab.simd.block import full, if_less
+from slotlab.simd.functions import exp, log
+from slotlab.simd.memory import at, load, store
+from slotlab.simd.target import BLOCK, compiled
+
+
+@compiled
+def squared_error(y: np.ndarray, targets: np.ndarray, weights: np.ndarray, error: np.ndarray, squash: bool) -> float:
+    loss, outputs = 0.0, targets.shape[1]
+    for t in range(len(y)):
+        for o in range(outputs):
+            output = y[t, o]
+            miss = output - targets[t, o]
+            loss += weights[t, o] * miss * miss
+            # For y = tanh(x) / 2 + 1 / 2, dy/dx = 2 y (1 - y).
+            error[t, o] = 2 * weights[t, o] * miss * (2 * output * (1 - output) if squash else 1.0)
+    return loss
+
+
+@compiled
+def cross_entropy(y: np.ndarray, targets: np.ndarray, weights: np.ndarray, error: np.ndarray) -> float:
+    loss, outputs = 0.0, targets.shape[1]
+    for t in range(len(y)):
+        logits = y[t]
+        top, total, mass = logits[0], 0.0, 0.0
+        for o in range(outputs):
+            top = max(top, logits[o])
+            mass += weights[t, o] * targets[t, o]
+        for o in range(outputs):
+            total += math.exp(logits[o] - top)
+        log_total = top + math.log(total)
+        for o in range(outputs):
+            wanted = weights[t, o] * targets[t, o]
+            loss -= wanted * (logits[o] - log_total)
+            error[t, o] = mass * math.exp(logits[o] - log_total) - wanted
+    return loss
+
+
+@compiled
+def cross_entropy_in_blocks(
+    y: np.ndarray, targets: np.ndarray, weights: np.ndarray, error: np.ndarray, spare: np.ndarray
+) -> float:
+    """The same in float32, BLOCK steps at a time. Single trials keep to the above, which their bits depend on.
+
+    `spare` has three blocks for each output: its logits, its weighted targets, and its odds and then its error.
+    """
+    loss, outputs = 0.0, targets.shape[1]
+    for start in range(0, len(y), BLOCK):
+        steps = min(BLOCK, len(y) - start)
+        top, total, mass = full(-math.inf), full(0.0), full(0.0)
+        for o in range(outputs):
+            for i in range(steps):
+                t = np.uintp(start + i)
+                spare[o, i], spare[o, np.uintp(BLOCK + i)] = y[t, o], weights[t, o] * targets[t, o]
+        for o in range(outputs):
+            top = if_less(top, load(spare, o, 0), load(spare, o, 0), top)
+            mass += load(spare, o, 1)
+        for o in range(outputs):
+            odds = exp(load(spare, o, 0) - top)
+            store(spare, o, 2, odds)
+            total += odds
+        log_total, losses = log(total), full(0.0)
+        for o in range(outputs):
+            wanted = load(spare, o, 1)
+            losses += wanted * (log_total + (top - load(spare, o, 0)))
+            store(spare, o, 2, mass * (load(spare, o, 2) / total) - wanted)
+        store(spare, 0, 0, losses)
+        for i in range(steps):
+            loss += spare[0, i]
+            for o in range(outputs):
+                error[np.uintp(start + i), o] = at(spare, o, 2 * BLOCK + i)
+    return loss
