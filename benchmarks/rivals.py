@@ -156,24 +156,52 @@ def torch_autograd_trainer(net: RNN, rate: float) -> Epoch:
     return run
 
 
-def jax_batched(net: RNN, rate: float, batch: int) -> Epoch:
-    """Leaky ReLU units and cross-entropy on batches of equal trials, an epoch in one `scan`."""
-    adam = optax.adam(rate)
+def jax_batched(net: RNN, rate: float, batch: int, by_hand: bool) -> Epoch:
+    """Leaky units and cross-entropy on batches of equal trials, an epoch in one `scan`.
 
-    def loss(p: Any, u: Any, target: Any, weight: Any, key: Any) -> Any:
+    `by_hand` makes W_rec's gradient one product a batch.
+    """
+    relu, adam, alpha = net.activation == "relu", optax.adam(rate), net.alpha
+    f = jax.nn.relu if relu else jnp.tanh
+
+    def states(p: Any, u: Any, key: Any) -> Any:
         def step(h: Any, drive: Any) -> tuple[Any, Any]:
-            h = (1 - net.alpha) * h + net.alpha * jax.nn.relu(h @ p["w_rec"].T + drive)
-            return h, h
+            rate = f(h @ w_rec_t + drive)
+            h = (1 - alpha) * h + alpha * rate
+            return h, (h, rate)
 
-        drive = u @ p["w_in"].T + p["b_rec"]
+        w_rec_t, drive = p["w_rec"].T, u @ p["w_in"].T + p["b_rec"]
         drive += net.dynamics.sigma * jax.random.normal(key, drive.shape)
-        h = jax.lax.scan(step, jnp.zeros_like(drive[0]), drive)[1]
-        return -jnp.sum(weight * target * jax.nn.log_softmax(h @ p["w_out"].T + p["b_out"])) / batch
+        return jax.lax.scan(step, jnp.zeros_like(drive[0]), drive)[1]
+
+    def loss(y: Any, target: Any, weight: Any) -> Any:
+        return -jnp.sum(weight * target * jax.nn.log_softmax(y)) / batch
+
+    def autodiff(p: Any, u: Any, target: Any, weight: Any, key: Any) -> Any:
+        return jax.grad(lambda p: loss(states(p, u, key)[0] @ p["w_out"].T + p["b_out"], target, weight))(p)
+
+    def derived(p: Any, u: Any, target: Any, weight: Any, key: Any) -> Any:
+        def step(later: Any, now: Any) -> tuple[Any, Any]:
+            credit = later + now[0]
+            delta = alpha * (now[1] > 0 if relu else 1 - now[1] ** 2) * credit
+            return (1 - alpha) * credit + delta @ p["w_rec"], delta
+
+        h, rates = states(p, u, key)
+        error = jax.grad(loss)(h @ p["w_out"].T + p["b_out"], target, weight)
+        delta = jax.lax.scan(step, jnp.zeros_like(h[0]), (error @ p["w_out"], rates), reverse=True)[1]
+        return {
+            "w_rec": jnp.einsum("tbi,tbj->ij", delta[1:], h[:-1]),
+            "w_in": jnp.einsum("tbi,tbj->ij", delta, u),
+            "b_rec": delta.sum((0, 1)),
+            "w_out": jnp.einsum("tbi,tbj->ij", error, h),
+            "b_out": error.sum((0, 1)),
+        }
 
     def update(state: Any, arrays: Any) -> tuple[Any, None]:
         p, moments, key = state
         key, now = jax.random.split(key)
-        updates, moments = adam.update(jax.grad(loss)(p, *(a.swapaxes(0, 1) for a in arrays), now), moments)
+        gradients = (derived if by_hand else autodiff)(p, *(a.swapaxes(0, 1) for a in arrays), now)
+        updates, moments = adam.update(gradients, moments)
         return (optax.apply_updates(p, updates), moments, key), None
 
     epoch = jax.jit(lambda state, arrays: jax.lax.scan(update, state, arrays)[0])

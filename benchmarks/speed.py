@@ -3,10 +3,13 @@
 python benchmarks/speed.py [cells] [batched] [sizes] [--avx2]
 """
 
+import functools
+import itertools
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from harness import describe_machine, print_table, use_one_core
 
@@ -22,7 +25,7 @@ if "--avx2" in sys.argv:
 
 import numpy as np
 import rivals
-from floor import floor_seconds
+from floor import floor_seconds, multiply_add_seconds, multiply_adds
 
 import slotlab as sl
 
@@ -35,6 +38,25 @@ RIVALS = {
     "PyTorch, autograd": lambda net: rivals.torch_autograd_trainer(net, RATE),
     "PyTorch, by hand": lambda net: rivals.torch_trainer(net, RATE),
 }
+BATCHED_RIVALS = {
+    "JAX, autodiff": lambda net, batch: rivals.jax_batched(net, RATE, batch, by_hand=False),
+    "JAX, by hand": lambda net, batch: rivals.jax_batched(net, RATE, batch, by_hand=True),
+    "PyTorch, autograd": lambda net, batch: rivals.torch_batched(net, RATE, batch),
+}
+LEAKY = {"alpha": 0.2, "loss": "cross-entropy"}
+JOBS = [  # units, activation, steps, batch
+    (64, "relu", 40, 16),
+    (64, "tanh", 200, 128),
+    (128, "relu", 100, 32),
+    (128, "tanh", 100, 32),
+    (256, "relu", 40, 16),
+    (256, "tanh", 200, 64),
+    # The kernel was not tuned to these, which fill neither its tiles nor its groups.
+    (75, "tanh", 150, 20),
+    (110, "relu", 70, 100),
+    (180, "relu", 120, 50),
+    (230, "tanh", 55, 36),
+]
 
 
 def time_slotlab(task: object, epochs: int, trials: int = 1000, **settings: object) -> tuple[float, sl.RNN]:
@@ -62,19 +84,9 @@ def check_rival(make: Callable[[sl.RNN], rivals.Epoch], trials: sl.Trials, **set
     assert np.linalg.norm(theirs - ours.w_rec) < 1e-2 * np.linalg.norm(ours.w_rec - start.w_rec)
 
 
-def cells() -> None:
-    rng, rows = np.random.default_rng(0), {}
-    for make in RIVALS.values():
-        check_rival(make, TASK.sample(rng, 50), activation="relu")
-    for hidden in (100, 200, 400):
-        for activation in ("relu", "tanh"):
-            ours, net = time_slotlab(TASK, EPOCHS, hidden=hidden, activation=activation)
-            fresh = sl.train(TASK, hidden=hidden, activation=activation, epochs=0)
-            theirs = [time_rival(make(fresh), lambda: TASK.sample(rng, 1000)) for make in RIVALS.values()]
-            rows[f"{hidden} {activation}"] = np.array([ours, floor_seconds(net) * 1e6, *theirs])
-    rows["sum"] = sum(rows.values())
+def print_comparison(rows: dict[str, Any], names: Iterable[str]) -> None:
     print_table(
-        ["µs a trial", "slotlab", "floor", *RIVALS],
+        ["µs a trial", "slotlab", "floor", *names],
         [
             [
                 name,
@@ -87,27 +99,38 @@ def cells() -> None:
     )
 
 
+def cells() -> None:
+    rng, rows = np.random.default_rng(0), {}
+    for make in RIVALS.values():
+        check_rival(make, TASK.sample(rng, 50), activation="relu")
+    for hidden in (100, 200, 400):
+        for activation in ("relu", "tanh"):
+            ours, net = time_slotlab(TASK, EPOCHS, hidden=hidden, activation=activation)
+            fresh = sl.train(TASK, hidden=hidden, activation=activation, epochs=0)
+            theirs = [time_rival(make(fresh), lambda: TASK.sample(rng, 1000)) for make in RIVALS.values()]
+            rows[f"{hidden} {activation}"] = np.array([ours, floor_seconds(net) * 1e6, *theirs])
+    print_comparison(rows | {"sum": sum(rows.values())}, RIVALS)
+
+
+def time_batched(hidden: int, activation: str, steps: int, batch: int) -> list[float]:
+    """Microseconds a trial of slotlab, the floor and the rivals."""
+    rng, count = np.random.default_rng(0), batch * max(2, round(2e9 / (hidden**2 * steps * batch)))
+    trials = sl.Trials(rng.normal(size=(count, steps, 8)), np.eye(3)[rng.integers(3, size=(count, steps))])
+    settings = LEAKY | {"hidden": hidden, "activation": activation, "batch": batch}
+    ours, _ = time_slotlab(lambda rng: trials, 5, count, **settings)
+    fresh = sl.train(lambda rng: trials, epochs=0, **settings)
+    floor = multiply_adds(fresh, steps, hidden) * multiply_add_seconds() * 1e6
+    return [ours, floor, *(time_rival(make(fresh, batch), lambda: trials) for make in BATCHED_RIVALS.values())]
+
+
 def batched() -> None:
-    """A job of NeuroGym's size: 128 leaky units, 100 steps, batches of 32, cross-entropy."""
+    """Jobs like NeuroGym's: leaky units, 8 inputs, 3 classes. Checking the rivals also compiles slotlab's kernel."""
     rng = np.random.default_rng(0)
-    trials = sl.Trials(rng.normal(size=(1280, 100, 8)), np.eye(3)[rng.integers(3, size=(1280, 100))])
-    settings = {"activation": "relu", "alpha": 0.2, "loss": "cross-entropy", "batch": 32}
-    makers = [lambda net, make=make: make(net, RATE, 32) for make in (rivals.jax_batched, rivals.torch_batched)]
-    for make in makers:
-        check_rival(make, trials[:128], **settings)
-    ours, _ = time_slotlab(lambda rng: trials, 5, len(trials), hidden=128, **settings)
-    fresh = sl.train(lambda rng: trials, hidden=128, epochs=0, **settings)
-    theirs = [time_rival(make(fresh), lambda: trials) for make in makers]
-    print_table(
-        ["µs a trial", "slotlab", "JAX", "PyTorch"],
-        [
-            [
-                "128 leaky units, 100 steps, batch 32",
-                f"{ours:.0f}",
-                *(f"{t:.0f} ({t / ours:.1f}x)" for t in theirs),
-            ]
-        ],
-    )
+    trials = sl.Trials(rng.normal(size=(64, 30, 8)), np.eye(3)[rng.integers(3, size=(64, 30))])
+    for make, activation in itertools.product(BATCHED_RIVALS.values(), ("relu", "tanh")):
+        check_rival(functools.partial(make, batch=16), trials, **LEAKY, activation=activation, batch=16)
+    rows = {"{} {}, {} steps, batch {}".format(*job): time_batched(*job) for job in JOBS}
+    print_comparison(rows | {"geometric mean": np.exp(np.log(list(rows.values())).mean(axis=0))}, BATCHED_RIVALS)
 
 
 def sizes() -> None:
