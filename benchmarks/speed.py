@@ -14,7 +14,7 @@ from typing import Any
 from harness import describe_machine, print_table, use_one_core
 
 use_one_core()
-if "--avx2" in sys.argv:
+if "--avx2" in sys.argv:  # JAX's matrix products ignore this, and keep to AVX-512 where there is that
     os.environ.update(
         NUMBA_CPU_NAME="haswell",
         NUMBA_CPU_FEATURES="+avx,+avx2,+fma,+bmi,+bmi2",
@@ -134,7 +134,7 @@ def batched() -> None:
 
 
 def sizes() -> None:
-    hiddens, rows = (25, 50, 100, 200, 400, 800, 2000), []
+    hiddens, rows = (25, 50, 800, 2000), []
     for activation in ("relu", "tanh"):
         timed = [
             time_slotlab(TASK, max(1, 4 * 400**2 // (n + 100) ** 2), hidden=n, activation=activation) for n in hiddens
