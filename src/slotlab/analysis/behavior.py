@@ -1,7 +1,7 @@
 """Behaviour: errors by length and position, and order errors."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,43 +10,62 @@ import pandas as pd
 import xarray as xr
 
 from slotlab.analysis.arguments import check_argument, checked
-from slotlab.analysis.chance import chance_of, shuffled_errors
+from slotlab.analysis.chance import chance_errors, chance_of
+from slotlab.analysis.lists import KINDS, asked_for, score_lists, score_trials, span_of
+from slotlab.analysis.rows import labeled, pooled_and_each, tidy, with_condition
 from slotlab.analysis.seam import Analysis, Source, View
+from slotlab.analysis.within import within_subjects
 from slotlab.core.errors import InputError, NotApplicable
 from slotlab.core.recording import Recording, Sample, at_reports
-from slotlab.core.spaces import Scale, Space
+from slotlab.core.spaces import Scale
 from slotlab.models.rnn import RNN
+
+_BY_POSITION = ["error", "n", "chance", "accuracy", "item_accuracy", *KINDS, "repetitions", "latency"]
 
 
 @checked
 def behavior(samples: Sample | Iterable[Sample]) -> xr.Dataset:
     """Recall errors in the unit of the items' space, from Recordings or Simulations of different lengths.
 
-    A silent model counts as guessing or, with categories, as wrong. A missing response of a person is left out of `n`,
-    and so is an item that is never asked for (`Events.report` is 0).
+    With categories, no response is a wrong one. With angles, a silent model counts as guessing, and a missing response
+    of a person is left out of `n`. So is an item that is never asked for.
 
     Returns:
         `error`, `n` and `chance` (length, position), the error if each person's responses are shuffled among
         their trials; `mean_error`, `mean_chance` and `trials` (length); and `order_error` (length, position,
-        item), the error of the response for a position if another item had been asked for. With subjects, also
-        `subject_error` and its standard error `sem`. For categories, also `accuracy`. With outputs in the paper's
-        code, also the response period's `mse` and `weighted_mse`.
+        item), the error of the response for a position if another item had been asked for. With latencies, their
+        median, `latency`. With outputs in the paper's code, the response period's `mse` and `weighted_mse`.
+
+        For categories, shares (length, position): `accuracy`; `item_accuracy`, of the item being reported anywhere;
+        the three kinds of error, `transpositions`, `intrusions` (not in that trial's list) and `omissions`; and
+        `repetitions`, which report an item of the list more often than it stood there. By length, the share of
+        `whole` lists and the mean number of `surplus` responses. And the `span`, at which half the lists are whole.
+
+        With subjects, each one's own, such as `subject_error`; the standard error `sem`; and `interval`, half the
+        width of the 95% interval within subjects.
     """
-    parts = list(map(_one_length, each_sample(samples)))
-    lengths = [part.position.size for part in parts]
-    if not lengths or len(set(lengths)) < len(lengths):
-        raise InputError(f"behavior() got recordings of lengths {lengths}. Give one recording for each length.")
-    if len({Scale.of(part).items for part in parts}) > 1:
-        raise InputError("behavior() got recordings of different kinds of item. Give each the same space=.")
-    result = xr.concat(parts, pd.Index(lengths, name="length"), join="outer", data_vars="all").sortby("length")
-    result["n"] = result.n.fillna(0).astype(int)
-    if not Scale.of(result).unit:
-        result["accuracy"] = 1 - result.error
+    result = by_length(list(map(_one_length, each_sample(samples))), "behavior")
+    for prefix in ["", "subject_"][: 1 + ("subject" in result.dims)] if not Scale.of(result).unit else ():
+        result[f"{prefix}accuracy"] = 1 - result[f"{prefix}error"]
+        result[f"{prefix}span"] = span_of(result[f"{prefix}whole"])
     if "subject_error" in result:
         count = result.subject_error.count("subject")
         squares = ((result.subject_error - result.subject_error.mean("subject")) ** 2).sum("subject")
         result["sem"] = np.sqrt(squares / (count * (count - 1)).where(count > 1))
+        result["interval"] = within_subjects(result.subject_error)
     return result
+
+
+def by_length(parts: Sequence[tuple[int, xr.Dataset]], caller: str) -> xr.Dataset:
+    """The results of different lengths as one."""
+    lengths, results = [length for length, _ in parts], [result for _, result in parts]
+    if not lengths or len(set(lengths)) < len(lengths):
+        raise InputError(f"{caller}() got recordings of lengths {lengths}. Give one recording for each length.")
+    if len({Scale.of(own).items for own in results}) > 1:
+        raise InputError(f"{caller}() got recordings of different kinds of item. Give each the same space=.")
+    result = xr.concat(results, pd.Index(lengths, name="length"), join="outer", data_vars="all").sortby("length")
+    result["n"] = result.n.fillna(0).astype(int)
+    return result.assign_attrs(max(parts, key=lambda part: part[0])[1].attrs)
 
 
 def each_sample(samples: Sample | Iterable[Sample]) -> Iterator[Sample]:
@@ -57,61 +76,69 @@ def each_sample(samples: Sample | Iterable[Sample]) -> Iterator[Sample]:
         yield sample
 
 
-def _one_length(sample: Sample) -> xr.Dataset:
-    length = sample.stimuli.shape[1]
-    total, losses = np.zeros((length, length)), Counter[str]()
-    own, responses = [], []
+def people_of(sample: Sample) -> tuple[np.ndarray, list[Any]]:
+    """Who did each trial, as numbers from 0, and their names. Without subjects, all is one nameless person's."""
+    if not isinstance(sample, Recording) or sample.subjects is None:
+        return np.zeros(len(sample.stimuli), int), []
+    people, names = pd.factorize(sample.subjects, sort=True, use_na_sentinel=False)
+    return people, list(names)
+
+
+def _one_length(sample: Sample) -> tuple[int, xr.Dataset]:
+    length, (people, names) = sample.stimuli.shape[1], people_of(sample)
+    total, losses, parts = np.zeros((length, length)), Counter[str](), []
     for chunk in sample.chunks():
         errors = scored_errors(chunk)
         total += np.nansum(errors, axis=0)
-        own.append(np.diagonal(errors, axis1=1, axis2=2).copy())  # a view would keep the chunk's errors alive
-        responses.append(np.asarray(chunk.responses))
+        own = np.diagonal(errors, axis1=1, axis2=2).copy()  # a view would keep the chunk's errors alive
+        parts.append({"error": own, "response": responses_of(chunk), **_further_scores(chunk)})
         losses.update(_summed_losses(chunk))
-    scored = pd.DataFrame(np.concatenate(own))
-    subjects = sample.subjects if isinstance(sample, Recording) else None
-    chance = _chance(sample.space, np.concatenate(responses), sample.stimuli, scored.notna().to_numpy(), subjects)
-    count, positions = scored.count().to_numpy(), np.arange(1, length + 1)
+    scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    scored = np.isfinite(scores["error"])
+    scores["chance"] = chance_errors(sample.space, scores.pop("response"), sample.stimuli, scored, people)
+    scores |= {"n": scored, "trials": np.ones(len(scored), int)}
+    count, positions = scored.sum(axis=0), np.arange(1, length + 1)
     order_error, everything = total / np.where(count, count, np.nan)[:, None], count.sum() or np.nan
-    result = xr.Dataset(
-        {
-            "error": ("position", np.diag(order_error)),
-            "n": ("position", count),
-            "chance": ("position", chance.mean().to_numpy()),
-            "order_error": (("position", "item"), order_error),
-            "mean_error": np.trace(total) / everything,
-            "mean_chance": pd.Series(chance.to_numpy().ravel()).mean(),
-            "trials": len(scored),
-            **{name: loss / everything for name, loss in losses.items()},
-        },
-        {"position": positions, "item": positions},
-        sample.space.scale._asdict(),
-    )
-    if subjects is not None:
-        means = scored.groupby(subjects).mean()
-        result["subject_error"] = xr.DataArray(means.to_numpy(), {"subject": list(means.index), "position": positions})
-    return result
+    variables = {
+        **{name: (("position",)[: own.ndim - 1], _summary(name, own)[0]) for name, own in scores.items()},
+        "order_error": (("position", "item"), order_error),
+        "mean_error": np.trace(total) / everything,
+        "mean_chance": pd.Series(scores["chance"].ravel()).mean(),
+        **{name: loss / everything for name, loss in losses.items()},
+    }
+    for name, own in scores.items() if names else ():
+        variables[f"subject_{name}"] = (("subject", "position")[: own.ndim], _summary(name, own, people))
+    coordinates = {"position": positions, "item": positions} | ({"subject": names} if names else {})
+    return length, xr.Dataset(variables, coordinates, {**sample.space.scale._asdict(), "ordered": int(chunk.ordered)})
+
+
+def _summary(name: str, scores: np.ndarray, people: np.ndarray | None = None) -> np.ndarray:
+    """Of `scores` (trial, ...), for each person or else for all as one."""
+    how = {"n": "sum", "trials": "sum", "latency": "median"}.get(name, "mean")
+    table = pd.DataFrame(scores, dtype=int if how == "sum" else float)
+    summary = table.agg(how) if people is None else table.groupby(people).agg(how)
+    return np.asarray(summary).reshape(-1, *scores.shape[1:])
+
+
+def _further_scores(chunk: Recording) -> dict[str, np.ndarray]:
+    scores = {} if chunk.space.scale.period else score_lists(chunk) | score_trials(chunk)
+    if chunk.latencies is not None:
+        scores["latency"] = np.where(asked_for(chunk), chunk.latencies, np.nan)
+    return scores
+
+
+def responses_of(chunk: Recording) -> np.ndarray:
+    if chunk.responses is None:
+        raise InputError("This Recording has no responses, so it has no behaviour to analyse.")
+    return np.asarray(chunk.responses)
 
 
 def scored_errors(chunk: Recording) -> np.ndarray:
     """(trial, position, item), NaN where a position is not scored."""
-    if chunk.responses is None:
-        raise InputError("This Recording has no responses, so it has no behaviour to analyse.")
-    measure = chunk.space.error if chunk.model else chunk.space.distance
-    errors = measure(chunk.responses[:, :, None], chunk.stimuli[:, None, :])
-    if chunk.events is not None and chunk.events.report is not None:
-        errors[chunk.events.report == 0] = np.nan
+    measure = chunk.space.error if chunk.model or not chunk.space.scale.period else chunk.space.distance
+    errors = measure(responses_of(chunk)[:, :, None], chunk.stimuli[:, None, :])
+    errors[~asked_for(chunk)] = np.nan
     return errors
-
-
-def _chance(
-    space: Space, responses: np.ndarray, stimuli: np.ndarray, scored: np.ndarray, subjects: np.ndarray | None
-) -> pd.DataFrame:
-    """What each scored response (trial, position) would err by on another trial. Silence is a guess on any."""
-    people = np.zeros(len(stimuli), int) if subjects is None else pd.factorize(subjects, use_na_sentinel=False)[0]
-    chance = np.full(stimuli.shape, np.nan)
-    for i, rows in enumerate(scored.T):
-        chance[rows, i] = shuffled_errors(space, np.nan_to_num(responses[rows, i]), stimuli[rows, i], people[rows])
-    return pd.DataFrame(np.where(scored & np.isnan(responses), space.error(np.array(np.nan), stimuli), chance))
 
 
 def _summed_losses(chunk: Recording) -> dict[str, float]:
@@ -141,14 +168,21 @@ def _of_source(source: Source, rng: np.random.Generator) -> xr.Dataset:
     result = behavior(source.responses(rng))
     with suppress(NotApplicable):
         return mark_trained(result, source.net)
-    return result
+    return with_condition(result, source.condition)
 
 
 def _rows(view: View) -> pd.DataFrame:
     result = view.parts["behavior"]
-    names = ["error", "n", "chance", *["accuracy"] * ("accuracy" in result)]
-    rows = result.assign(chance=chance_of(result))[names].to_dataframe(["length", "position"]).reset_index()
-    return rows.query("position <= length").assign(source=view.source)[["source", "length", "position", *names]]
+    if "interval" in view.parts.get("conditions", ()):
+        result = result.assign(interval=view.parts["conditions"].interval.sel(condition=view.condition, drop=True))
+    return labeled(view, tidy(result.assign(chance=chance_of(result)), [*_BY_POSITION, "interval"]))
+
+
+def _list_rows(view: View) -> pd.DataFrame:
+    if "whole" not in (result := view.parts["behavior"]):
+        return pd.DataFrame()
+    rows = pooled_and_each(result, ["trials", "whole", "surplus", "span"])
+    return labeled(view, rows.dropna(subset="trials").astype({"trials": int}))
 
 
 BEHAVIOR = Analysis(
@@ -156,6 +190,10 @@ BEHAVIOR = Analysis(
     _of_source,
     version=2,
     columns=lambda result: {f"error_len{length}": error for length, error in result.mean_error.to_series().items()},
-    tables={"serial_position.csv": _rows},
+    tables={
+        "serial_position.csv": _rows,
+        "subjects.csv": lambda view: labeled(view, tidy(view.parts["behavior"], _BY_POSITION, "subject_")),
+        "lists.csv": _list_rows,
+    },
     title="Behaviour",
 )

@@ -43,11 +43,11 @@ class NetworkSource(Source):
         except NotApplicable:
             return [{}]
 
-    def responses(self, rng: np.random.Generator) -> Iterable[Sample]:
+    def responses(self, rng: np.random.Generator, lengths: Sequence[int] = ()) -> Iterable[Sample]:
         task = self.net.task
         if task.outline.unread:
             raise NotApplicable(task.outline.unread)
-        lengths = task.outline.lengths(self.condition)
+        lengths = lengths or task.outline.lengths(self.condition)
         plans = task.plans(rng, self._count(len(lengths)), lengths, self.condition)
         return (Simulation.of(self.net, plan, rng) for plan in plans)
 

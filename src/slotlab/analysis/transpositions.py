@@ -8,10 +8,12 @@ import pandas as pd
 import xarray as xr
 
 from slotlab.analysis.arguments import checked
-from slotlab.analysis.behavior import each_sample, scored_errors
+from slotlab.analysis.behavior import each_sample, responses_of, scored_errors
+from slotlab.analysis.lists import as_reported, asked_for
+from slotlab.analysis.rows import labeled
 from slotlab.analysis.seam import Analysis, View
 from slotlab.core.errors import NotApplicable
-from slotlab.core.recording import Sample
+from slotlab.core.recording import Recording, Sample
 
 
 @checked
@@ -21,7 +23,8 @@ def transpositions(samples: Sample | Iterable[Sample]) -> xr.Dataset:
     Returns:
         `count` (distance); an item that stood twice counts at the nearer place. `expected`, what the counts would be
         if each transposition took any other item of its list alike. And the numbers of `responses`, of `errors`,
-        and among those of `intrusions`, which are no item of the list.
+        and among those of `omissions` and of `intrusions`, which are no item of the list. Where a list's first error
+        is an item one place early, `fill_in` counts the skipped item coming next, and `infill` the one that follows.
     """
     counts, expected, totals = Counter[int](), Counter[int](), Counter[str]()
     for sample in each_sample(samples):
@@ -32,6 +35,8 @@ def transpositions(samples: Sample | Iterable[Sample]) -> xr.Dataset:
             raise NotApplicable("its items come at once, so none is nearer to another in the list")
         apart = np.abs(np.subtract.outer(np.arange(length), np.arange(length)))
         for chunk in sample.chunks():
+            if not chunk.ordered:
+                raise NotApplicable("the order of its items is not known")
             errors = scored_errors(chunk)
             own = np.diagonal(errors, axis1=1, axis2=2)
             trial, position = np.nonzero((own == 1) & (errors == 0).any(axis=2))
@@ -40,25 +45,47 @@ def transpositions(samples: Sample | Iterable[Sample]) -> xr.Dataset:
             expected.update(
                 dict(enumerate(np.bincount(apart[position].ravel(), minlength=length) / max(length - 1, 1)))
             )
-            totals.update(
-                responses=np.isfinite(own).sum(), errors=(own > 0).sum(), intrusions=(own == 1).sum() - len(trial)
-            )
+            wrong, omitted = (own == 1).sum(), ((own == 1) & np.isnan(responses_of(chunk))).sum()
+            totals.update(responses=np.isfinite(own).sum(), errors=wrong, omissions=omitted)
+            totals.update(_after_anticipations(chunk), intrusions=wrong - omitted - len(trial))
     if not (distances := sorted(counts)[1:]):
         raise NotApplicable("its lists have one item")
     by_distance = {"count": [counts[d] for d in distances], "expected": [float(expected[d]) for d in distances]}
     return xr.Dataset(
-        {**{name: ("distance", own) for name, own in by_distance.items()}, **totals}, {"distance": distances}
+        {**{name: ("distance", own) for name, own in by_distance.items()}, **totals},
+        {"distance": distances},
+        {"items": sample.space.scale.items},
     )
 
 
+def _after_anticipations(chunk: Recording) -> dict[str, int]:
+    """An item that is both the skipped and the following one counts as neither."""
+    padding, asked = np.full((len(chunk), 2), np.nan), asked_for(chunk)
+    items, responses = (
+        np.hstack([as_reported(chunk, np.where(asked, own, np.nan)), padding])
+        for own in (chunk.stimuli, responses_of(chunk))
+    )
+    wrong = (items != responses) & np.isfinite(items)
+    near = np.arange(len(chunk)), wrong.argmax(axis=1) + np.arange(3)[:, None]
+    (skipped, early, following), (first, second, _) = items[near], responses[near]
+    anticipated = wrong.any(axis=1) & (first == early) & (skipped != following)
+    return {"fill_in": (second == skipped)[anticipated].sum(), "infill": (second == following)[anticipated].sum()}
+
+
 def _rows(view: View) -> pd.DataFrame:
+    return labeled(view, view.parts["transpositions"][["count", "expected"]].to_dataframe().reset_index())
+
+
+def _error_rows(view: View) -> pd.DataFrame:
     result = view.parts["transpositions"]
-    return pd.DataFrame({"source": view.source, **{name: result[name] for name in ("distance", "count", "expected")}})
+    totals = {name: own.item() for name, own in result.items() if not own.dims}
+    return labeled(view, pd.DataFrame([totals | {"transpositions": result["count"].sum().item()}]))
 
 
 TRANSPOSITIONS = Analysis(
     "transpositions",
     lambda source, rng: transpositions(source.responses(rng)),
-    tables={"transpositions.csv": _rows},
+    version=2,
+    tables={"transpositions.csv": _rows, "errors.csv": _error_rows},
     title="Transpositions",
 )

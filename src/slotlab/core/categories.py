@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slotlab.core.errors import InputError
+from slotlab.core.errors import InputError, NotApplicable
 from slotlab.core.spaces import Scale, Space
 
-MAX_CATEGORIES = 360
+MAX_CATEGORIES = 360  # that can have a one-hot code
+MAX_POOL = 1_000_000  # whose recall can be scored
 _LIKE_DEGREES, _LIKE_SPACING = 90, 10  # numbers this large, or this far apart, may as well be degrees
 
 
@@ -16,20 +17,25 @@ class Categories(Space):
     """Letters, digits or words, numbered from 0. Their code is one-hot, and an error is 1 for a wrong one.
 
     Attributes:
-        count: how many there are.
+        count: how many there are. Recall is scored for up to a million; networks and decoders take up to 360.
     """
 
     count: int
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.count, int | np.integer) and 2 <= self.count <= MAX_CATEGORIES):
-            raise InputError(f"{self.count!r} categories are not allowed. There can be 2 to {MAX_CATEGORIES}.")
+        if not (isinstance(self.count, int | np.integer) and 2 <= self.count <= MAX_POOL):
+            raise InputError(f"{self.count!r} categories are not allowed. There can be 2 to {MAX_POOL:,}.")
+
+    def _check_coded(self) -> None:
+        if self.count > MAX_CATEGORIES:
+            raise NotApplicable(f"there are {self.count:,} categories, and a one-hot code takes up to {MAX_CATEGORIES}")
 
     @property
     def scale(self) -> Scale:
         return Scale("categories", "", 1 - 1 / int(self.count), 0.05, 0.0)
 
     def encode(self, items: np.ndarray) -> np.ndarray:
+        self._check_coded()
         return (np.asarray(items)[..., None] == np.arange(self.count)).astype(float)
 
     def _decode(self, outputs: np.ndarray) -> np.ndarray:
@@ -54,12 +60,14 @@ class Categories(Space):
         return np.minimum(np.abs(np.subtract(a, b, dtype=float)), 1)
 
     def values(self, items: np.ndarray) -> np.ndarray:
+        self._check_coded()
         return np.unique(items).astype(float)
 
     def summed_distances(self, responses: np.ndarray, stimuli: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        sizes = np.bincount(groups)
-        counts = np.bincount(groups * self.count + stimuli.astype(int), minlength=len(sizes) * self.count)
-        return (sizes[groups] - counts[groups * self.count + responses.astype(int)]).astype(float)
+        shown, given = (groups * self.count + items.astype(int) for items in (stimuli, responses))
+        shown.sort()
+        matches = np.searchsorted(shown, given, "right") - np.searchsorted(shown, given)
+        return (np.bincount(groups)[groups] - matches).astype(float)
 
     def check(self, items: np.ndarray, name: str) -> None:
         if ((items < 0) | (items >= self.count) | (items % 1 > 0)).any():
@@ -71,7 +79,19 @@ class Categories(Space):
 
 
 class Positions(Categories):
-    """Items that are known only by their place in the list, from 0. Every trial's stimuli are 0, 1, 2, ..."""
+    """Items that are known only by their place in the list, from 0. Every trial's stimuli are 0, 1, 2, ...
+
+    `count` is the length of the list. Chance is its items in a random order. An item from outside the list has no
+    place, so it cannot be told from an omission.
+    """
+
+    def __post_init__(self) -> None:
+        if self.count != 1:
+            super().__post_init__()
+
+    @property
+    def scale(self) -> Scale:
+        return Categories(max(self.count, 2)).scale._replace(items="positions")
 
 
 def categories_of(*arrays: np.ndarray | None) -> Categories | None:

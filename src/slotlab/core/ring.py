@@ -19,6 +19,7 @@ class Ring(Space):
     Attributes:
         period: the length of the circle in the items' unit: 360 for degrees, or pi for orientations in radians.
         shown: the circle's length and unit in figures, such as (180, "°"), if the items were converted from those.
+            A period of 180 or 360 is shown as degrees by default.
     """
 
     period: float = 2 * np.pi
@@ -27,10 +28,18 @@ class Ring(Space):
     def __post_init__(self) -> None:
         if not (isinstance(self.period, int | float | np.number) and 0 < self.period < np.inf):
             raise InputError(f"period = {self.period!r} is not allowed. Give the length of the circle, such as 360.")
+        match self.shown:
+            case None:
+                pass
+            case (int() | float() | np.number() as turn, str()) if 0 < turn < np.inf:
+                pass
+            case _:
+                raise InputError(f'shown = {self.shown!r} is not allowed. Give a length and a unit, as in (180, "°").')
 
     @property
     def scale(self) -> Scale:
-        return Scale(period=float(self.period))
+        turn, unit = self.shown or ((self.period, "°") if self.period in (180, 360) else (2 * np.pi, "rad"))
+        return Scale(period=float(self.period), turn=float(turn), turn_unit=unit)
 
     def _radians(self, items: np.ndarray) -> np.ndarray:
         return np.asarray(items) * float(2 * np.pi / self.period)
@@ -54,6 +63,10 @@ class Ring(Space):
 
     def distance(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return circular.distance(self._radians(a), self._radians(b))
+
+    def offset(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """`distance` with the sign of `a` less `b`."""
+        return circular.wrap(self._radians(np.subtract(a, b, dtype=float)))
 
     def values(self, items: np.ndarray) -> np.ndarray:
         values = np.unique(circular.wrap(np.unique(self._radians(items)).round(6) + 1e-5).round(6)) - 1e-5

@@ -17,6 +17,8 @@ class Scale(NamedTuple):
     guess: float = circular.CHANCE  # the mean error of a guess
     recalled: float = 0.25  # the error below which an item counts as recalled
     period: float = 2 * np.pi  # after which values come round again; 0 if they have no order
+    turn: float = 2 * np.pi  # the circle's length as figures and text of behaviour show it
+    turn_unit: str = "rad"
 
     @classmethod
     def of(cls, result: Any) -> "Scale":
@@ -27,9 +29,27 @@ class Scale(NamedTuple):
         """For an axis of errors."""
         return f"error ({self.unit})" if self.unit else "share wrong"
 
+    @property
+    def shown_label(self) -> str:
+        """For an axis of `shown` errors."""
+        return f"error ({self.turn_unit or f'circle of {self.turn:g}'})" if self.unit else self.label
+
+    @property
+    def suffix(self) -> str:
+        """What follows a `number`, such as " rad" or "°"."""
+        return " " * self.turn_unit[:1].isalpha() + self.turn_unit
+
+    def shown(self, errors: Any) -> Any:
+        """Radians of the full circle in the user's own unit and period. Shares stay as they are."""
+        return errors * (self.turn / (2 * np.pi))
+
+    def number(self, error: float) -> str:
+        """One `shown` error, to about a thousandth of the circle."""
+        return f"{self.shown(error):.{max(0, 3 - round(np.log10(self.turn)), int(self.turn < 1000))}f}"
+
     def words(self, error: float) -> str:
-        """One error, with its unit."""
-        return f"{error:.2f} {self.unit}" if self.unit else f"{error:.1%}"
+        """One `shown` error, with its unit."""
+        return self.number(error) + self.suffix if self.unit else f"{error:.1%}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Errors of recall."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,9 +11,9 @@ from matplotlib.ticker import PercentFormatter
 
 from slotlab.analysis.arguments import Behavior, Made
 from slotlab.analysis.chance import chance_of
+from slotlab.analysis.rows import is_ordered
 from slotlab.core.spaces import Scale
 from slotlab.plot.canvas import (
-    BLUE,
     ERROR_MAP,
     GRAY,
     PALETTE,
@@ -23,13 +23,14 @@ from slotlab.plot.canvas import (
     heatmap,
     literal,
     ordered_colors,
-    outside_legend,
     panels,
     whole_ticks,
 )
+from slotlab.plot.curves import by_condition, curve_legend, curves_by_position, legend_width, styles
 
 Accuracy = Annotated[xr.Dataset, Made("sl.behavior() of categories", "accuracy")]
 Transpositions = Annotated[xr.Dataset, Made("sl.transpositions()", "expected")]
+_MOST_SUBJECTS = 100  # whose own curves are drawn
 _DASHES: dict[str, Any] = {"color": GRAY, "linestyle": "--", "linewidth": 0.8}
 
 
@@ -97,39 +98,43 @@ def length_curves(
 
 
 def _by_position(ax: Axes, result: xr.Dataset, beside: xr.Dataset | None, *, right: bool) -> None:
+    scale, curves = Scale.of(result), curves_by_position(ax, result)
+
     def shown(errors: xr.DataArray) -> xr.DataArray:
-        return 1 - errors if right else errors
+        return 1 - errors if right else scale.shown(errors)
 
-    for length, color in zip(result.length.values, ordered_colors(result.length.size)):
-        own = result.sel(length=length)
-        unseen = "trained" in own.coords and not own.trained
-        bars = own["sem"] if "sem" in own and own["sem"].notnull().any() else None
-        label, marker = f"{length}" + " (unseen)" * bool(unseen), "s" if unseen else "o"
-        ax.errorbar(own.position, shown(own.error), bars, color=color, marker=marker, capsize=2, label=label)
-        if "subject_error" in own and result.length.size == 1:
-            ax.plot(own.position, shown(own.subject_error).T, color="0.82", linewidth=0.7, zorder=0)
-        if beside is not None and length in beside.length:
-            theirs = shown(beside.error.sel(length=length))
-            ax.plot(beside.position, theirs, "^--", color=color, label=f"{length}, network")
-    _chance(ax, list(shown(chance_of(result))))
-    ax.set(xlabel="position", xlim=(0.5, result.position.size + 0.5))
-    whole_ticks(ax.xaxis)
-    outside_legend(ax, title="length", ncols=1 + result.length.size // 13)
+    for x, own, style in curves:
+        bars = scale.shown(own.interval) if "interval" in own and own.interval.notnull().any() else None
+        ax.errorbar(x, shown(own.error), bars, capsize=2, **style)
+        if "subject_error" in own and len(curves) == 1:
+            each = shown(own.subject_error).transpose(..., "subject")[:, :_MOST_SUBJECTS]
+            ax.plot(x, each, color="0.82", linewidth=0.7, marker="." * (len(x) == 1), zorder=0)
+        if beside is not None and not is_ordered(result):
+            theirs = shown(beside.mean_error.reindex(length=own.length))
+            ax.plot(x, theirs, "^--", color="black", label="network" * (own is curves[-1].result))
+    if beside is not None and is_ordered(result):
+        for length, color in zip(result.length.values, ordered_colors(result.length.size)):
+            if length in beside.length:
+                theirs, color = shown(beside.error.sel(length=length)), "black" if "condition" in result.dims else color
+                ax.plot(beside.position, theirs, "^--", color=color, label=f"{length}, network")
+    _chance(ax, [xr.DataArray(shown(chance_of(own)).values, {"x": x.round()}) for x, own, _ in curves])
+    curve_legend(ax, result)
 
 
-@figure((4.8, 2.9))
+@figure(lambda result, **_: (4.8 + legend_width(result), 2.9))
 def serial_position(result: Behavior, *, beside: Behavior | None = None, ax: Axes | None = None) -> None:
-    """Error by position, a line for each length, with standard errors over subjects, and chance.
+    """Error by position, a line for each length and condition, with 95% intervals within subjects, and chance.
 
-    `beside` is another result, such as a network's, to draw dashed at the same lengths.
+    `result` may also be that of `compare_conditions`. `beside` is another, such as a network's, to draw dashed at the
+    same lengths.
     """
     assert ax
     _by_position(ax, result, beside, right=False)
-    ax.set_ylabel(Scale.of(result).label)
+    ax.set_ylabel(Scale.of(result).shown_label)
     from_zero(ax)
 
 
-@figure((4.8, 2.9))
+@figure(lambda result, **_: (4.8 + legend_width(result), 2.9))
 def accuracy(result: Accuracy, *, beside: Accuracy | None = None, ax: Axes | None = None) -> None:
     """`serial_position` for categories, as the share of right responses."""
     assert ax
@@ -145,20 +150,28 @@ def order_errors(result: Behavior, lengths: Sequence[int] | None = None, *, ax: 
     lengths, scale = lengths or [int(result.length[-1])], Scale.of(result)
     grid = panels(ax, 1, len(lengths))[0] if len(lengths) > 1 else [ax]
     top = np.nan_to_num(chance_of(result).sel(length=list(lengths)).max().item()) or scale.guess
+    top = top if scale.unit else 1  # omissions put transpositions above chance
     for panel, length in zip(grid, lengths):
         errors = result.order_error.sel(length=length)[:length, :length]
-        image = heatmap(panel, errors, cmap=ERROR_MAP, vmin=0, vmax=top, aspect="equal")
+        image = heatmap(panel, scale.shown(errors), cmap=ERROR_MAP, vmin=0, vmax=scale.shown(top), aspect="equal")
         panel.set(title=f"length {length}", xlabel="compared with item", ylabel="response for position")
-    colorbar(image, grid, scale.label)
+    colorbar(image, grid, scale.shown_label)
 
 
 @figure((3.8, 2.9))
-def transpositions(result: Transpositions, *, ax: Axes | None = None) -> None:
-    """How many items were reported at each distance from their own place, and how many would be by chance."""
+def transpositions(result: Transpositions | Mapping[str, Transpositions], *, ax: Axes | None = None) -> None:
+    """How many items were reported at each distance from their own place, and how many would be by chance.
+
+    A dict gives bars for each condition.
+    """
     assert ax
-    ax.bar(result.distance, result["count"], color=BLUE, width=0.7, label="found")
-    ax.plot(result.distance, result.expected, "o--", color="black", linewidth=0.9, label="expected by chance")
+    each = by_condition(result)
+    width = 0.7 / len(each)
+    for i, (own, style) in enumerate(zip(each.values(), styles(each))):
+        x, label = own.distance + (i + 0.5) * width - 0.35, "expected by chance" * (not i)
+        ax.bar(x, own["count"], color=style["color"], width=width, label=style["label"] or "found")
+        ax.plot(x, own.expected, "o--" if len(each) == 1 else "o", color="black", linewidth=0.9, label=label)
     ax.set(xlabel="distance from the item's own place", ylabel="transpositions")
-    ax.set_ylim(0, 1.08 * max(float(result["count"].max()), float(result.expected.max()), 1))
+    ax.set_ylim(0, max(ax.get_ylim()[1], 1))
     whole_ticks(ax.xaxis, ax.yaxis)
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)

@@ -1,6 +1,7 @@
 """Behaviour: how well the items are recalled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,20 +10,23 @@ import xarray as xr
 from slotlab.analysis.behavior import has_learned
 from slotlab.analysis.chance import chance_of
 from slotlab.analysis.findings import Findings
+from slotlab.analysis.rows import is_ordered
 from slotlab.analysis.seam import View
 from slotlab.core.spaces import Scale
 from slotlab.plot.recall import accuracy, order_errors, serial_position
 from slotlab.report.blocks import Block, Figure, gathered
+from slotlab.report.joint import JointTopic
 from slotlab.report.topic import Topic
 from slotlab.report.words import counted, errors, named, paragraph, sentence, span
 
 SECTION = "Behaviour"
+_MOST_CURVES = 8  # of conditions and lengths in one figure
 
 
 def behavior_topic(length: int | None = None, beside: Findings | None = None) -> Topic:
     """Of data, it gives the errors at `length` or the commonest length, and draws the network `beside` them."""
     blocks, answer = partial(_figures, length=length, beside=beside), partial(describe_behavior, length=length)
-    return Topic("behavior", SECTION, blocks, "How well are the items recalled?", answer)
+    return JointTopic("behavior", SECTION, question="How well are the items recalled?", answer=answer, together=blocks)
 
 
 def _scores(values: xr.DataArray, result: xr.Dataset) -> str:
@@ -36,7 +40,7 @@ def describe_behavior(view: View, length: int | None = None) -> str:
         return "No item has a response."
     length = chosen_length(view, length)
     overall = _of_network(result) if "trained" in result.coords else _of_data(result, length)
-    return paragraph(overall, _ends(result.sel(length=length)), _unreported(result))
+    return paragraph(overall, _ends(result.sel(length=length)), _unreported(result) * is_ordered(result))
 
 
 def chosen_length(view: View, length: int | None) -> int:
@@ -75,19 +79,24 @@ def _of_network(result: xr.Dataset) -> str:
 
 
 def _of_data(result: xr.Dataset, length: int) -> str:
-    unit = Scale.of(result).unit
+    scale, ordered = Scale.of(result), is_ordered(result)
     found, chance = (
         ", ".join(
-            "none" if np.isnan(value) else f"{value:.2f}" if unit else f"{1 - value:.0%}"
-            for value in own.sel(length=length).values[:length]
+            "none" if np.isnan(value) else scale.number(value) if scale.unit else f"{1 - value:.0%}"
+            for value in own.sel(length=length).values[: length if ordered else 1]
         )
         for own in (result.error, chance_of(result))
     )
+    chance = chance if len(levels := set(chance.split(", "))) > 1 else levels.pop()
     people = f" from {counted(result.subject.size, 'subject')}" if "subject" in result.coords else ""
-    what = f"errors by position are {found} {unit}" if unit else f"shares right by position are {found}"
+    if scale.unit:
+        what = f"{'errors by position are' if ordered else 'error is'} {found}{scale.suffix}"
+    else:
+        what = f"{'shares right by position are' if ordered else 'share right is'} {found}"
+    shuffled = "each list in a random order" if scale.items == "positions" else "the responses shuffled"
     return (
         f"{counted(int(result.trials.sum()), 'trial')}{people}. At length {length} the {what}; "
-        f"chance, with the responses shuffled, is {chance}."
+        f"chance, with {shuffled}, is {chance}{'°' * (scale.suffix == '°')}."
     )
 
 
@@ -124,35 +133,69 @@ def _unreported(result: xr.Dataset) -> str:
     )
 
 
-def _figures(view: View, length: int | None, beside: Findings | None) -> Iterator[Block]:
-    result = view.parts["behavior"]
-    if result.error.isnull().all():
+def _figures(views: Sequence[View], length: int | None, beside: Findings | None) -> Iterator[Block]:
+    if not (views := [view for view in views if view.parts["behavior"].error.count()]):
         return
-    own, is_point = result.sel(length=chosen_length(view, length)), int(result.error.count()) == 1
-    unseen = result.length[~result.trained].values[-3:].tolist() if "trained" in result.coords else []
-    described = [own, *(result.sel(length=n) for n in unseen[-1:] if n != own.length)]
-    if is_point:  # which needs no figure
-        yield describe_behavior(view, length)
+    if len(views) == 1:
+        result = views[0].parts["behavior"]
+        is_point = int(result.error.count()) == 1 and "interval" not in result
+        if is_point:  # which needs no figure
+            yield describe_behavior(views[0], length)
+        lengths = [chosen_length(views[0], length), *_unseen(result)[-1:]]
+        words = [f"At length {n}, {_curve(result.sel(length=n))}." for n in dict.fromkeys(lengths)]
+        yield replace(_curves(result, paragraph(*words) * is_ordered(result), beside), folded=is_point)
+    else:
+        result, chosen = views[0].parts["conditions"], chosen_length(views[0], length)
+        if not is_ordered(result) or result.length.size == 1 or result.mean_error.count() <= _MOST_CURVES:
+            yield _curves(result, "", beside)
+        else:
+            for n in sorted(result.length.values, key=lambda n: n != chosen):
+                figure = _curves(result.sel(length=[n], position=slice(n)), f"At length {n}.", beside)
+                yield replace(figure, name=f"{figure.name}-{n}", folded=bool(n != chosen))
+    for view in views if is_ordered(result) else ():
+        for figure in _order_errors(view.parts["behavior"], chosen_length(view, length)):
+            name, title = f"{figure.name}-{view.condition}", f"{figure.title}: {view.condition}"
+            yield figure if len(views) == 1 else replace(figure, name=name, title=title, folded=True)
+
+
+def _unseen(result: xr.Dataset) -> list[int]:
+    return result.length[~result.trained].values[-3:].tolist() if "trained" in result.coords else []
+
+
+def _bars(result: xr.Dataset) -> str:
+    if "interval" not in result or not result.interval.count():
+        return ""
+    if result.subject_error.count(set(result.subject_error.dims) - {"subject"}).max() < 2:
+        return "Trials are pooled; the bars are 95% intervals over subjects."
+    apart = "paired" in result and not result.paired.all()
+    return "Trials are pooled; the bars are 95% intervals within subjects (Cousineau and Morey)" + (
+        ", and do not serve to compare conditions that different subjects did." if apart else "."
+    )
+
+
+def _curves(result: xr.Dataset, words: str, beside: Findings | None) -> Figure:
     caption = paragraph(
-        *(f"At length {int(each.length)}, {_curve(each)}." for each in described),
+        words,
         "Grey dashes are chance.",
-        "Trials are pooled; the bars are standard errors over subjects." if "sem" in result else "",
-        f"Triangles are {beside.name}." if beside else "",
+        _bars(result),
+        f"Triangles are {beside.name}, at its own noise." if beside else "",
+        "" if is_ordered(result) else "The order of the items is not known, so there is no curve by position.",
     )
     draw, title = (accuracy, "Accuracy") if "accuracy" in result else (serial_position, "Error")
-    numbers = result[[name for name in ("error", "accuracy", "n", "chance", "sem") if name in result]]
+    title += " by position" * is_ordered(result)
+    numbers = result[[name for name in ("error", "accuracy", "n", "chance", "sem", "interval") if name in result]]
     options = {"beside": beside.parts["behavior"] if beside else None}
-    yield Figure("serial-position", f"{title} by position", caption, draw, (result,), numbers, options, is_point)
+    return Figure("serial-position", title, caption, draw, (result,), numbers, options)
 
-    if lengths := [n for n in unseen or [int(own.length)] if n > 1 and result.error.sel(length=n).count()]:
+
+def _order_errors(result: xr.Dataset, length: int) -> Iterator[Figure]:
+    if lengths := [n for n in _unseen(result) or [length] if n > 1 and result.error.sel(length=n).count()]:
         caption = paragraph(
             sentence(_order(result.sel(length=n)) for n in lengths),
             "Dark on the diagonal is right; dark beside it is an item reported out of turn.",
         )
-        numbers_by_item = result.order_error.sel(length=lengths)
-        yield Figure(
-            "order-errors", "Order errors", caption, order_errors, (result, lengths), numbers_by_item, folded=is_point
-        )
+        numbers, is_point = result.order_error.sel(length=lengths), int(result.error.count()) == 1
+        yield Figure("order-errors", "Order errors", caption, order_errors, (result, lengths), numbers, folded=is_point)
 
 
 def _curve(own: xr.Dataset) -> str:

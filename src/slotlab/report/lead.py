@@ -99,9 +99,10 @@ def describe_recordings(recordings: Sequence[Recording]) -> str:
     subjects = {name for own in recordings if own.subjects is not None for name in own.subjects.tolist()}
     shapes = np.array([own.activity.shape for own in recordings if own.activity is not None])
     trials, whole = counted(sum(map(len, recordings)), "trial"), "{:,.0f}".format
+    items = "items, recalled as positions," if first.space.scale.items == "positions" else first.space.scale.items
     people = f" of {counted(len(subjects), 'subject')}" if subjects else ""
     return paragraph(
-        f"{trials}{people}, with sequences of {first.space.scale.items} of {named('length', lengths)}.",
+        f"{trials}{people}, with sequences of {items} of {named('length', lengths)}.",
         f"The conditions {listing(labels)} are analysed apart." if len(labels) > 1 else "",
         f"Activity: {span(shapes[:, 2], whole)} neurons over {span(shapes[:, 1], whole)} steps." if len(shapes) else "",
     )

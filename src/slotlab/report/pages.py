@@ -1,14 +1,30 @@
 """The pages on networks and on data."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import pandas as pd
+import xarray as xr
 
 from slotlab.analysis.catalog import catalog
 from slotlab.analysis.findings import Findings
 from slotlab.analysis.seam import Analysis
 from slotlab.core.recording import Recording
-from slotlab.report import alignment, behavior, geometry, patching, retention, study, training, transpositions, verdicts
+from slotlab.report import (
+    alignment,
+    behavior,
+    conditions,
+    geometry,
+    lists,
+    mixture,
+    noise_fit,
+    patching,
+    retention,
+    study,
+    training,
+    transpositions,
+    verdicts,
+)
 from slotlab.report.blocks import Answer, Page, Section, gathered
 from slotlab.report.custom import custom_topic
 from slotlab.report.lead import describe_assumption, describe_recordings, task_section
@@ -18,8 +34,11 @@ from slotlab.tasks.task import Task
 
 MOST_EXAMPLES = 4
 _TOPICS = (
+    conditions.CONDITIONS,
     training.PERFORMANCE,
+    lists.LISTS,
     transpositions.TRANSPOSITIONS,
+    mixture.MIXTURE,
     verdicts.CODES_FOUND,
     alignment.EARLIER_CODES,
     verdicts.MOVEMENT,
@@ -31,6 +50,16 @@ _TOPICS = (
     training.LEARNING,
 )
 _FIRST = (behavior.SECTION, "Population", "Networks", verdicts.SECTION, geometry.SECTION)
+
+
+class Beside(NamedTuple):
+    """A network beside people, which may be the best of several."""
+
+    findings: Findings
+    task: Task
+    assumed: bool  # whether it came without a task
+    fits: Mapping[str, xr.Dataset]  # of each network's noise
+    left_out: Mapping[str, str]  # the networks without a fit, and why
 
 
 def networks_page(
@@ -90,23 +119,30 @@ def data_page(
     paper: Paper,
     *,
     length: int | None = None,
-    beside: tuple[Findings, Task] | None = None,
-    assumed: bool = False,
+    beside: Beside | None = None,
 ) -> Page:
     """A user's recordings, and optionally the behaviour of a network `beside` them.
 
     It gives the errors at `length` or, without one, at the length whose activity was analysed.
-    `assumed` says that the network came without a task.
     """
-    lead, recall = [describe_recordings(recordings)], behavior.behavior_topic(length, beside[0] if beside else None)
+    lead, recall = (
+        [describe_recordings(recordings)],
+        behavior.behavior_topic(length, beside.findings if beside else None),
+    )
     answers, sections = _in_full([data], recall, analyses, paper, alone=not beside)
     if beside:
-        network, task = beside
+        network, task, assumed, fits, left_out = beside
         lead.append(f"The network {network.name} is drawn beside them, on its own task. {task.describe()}")
         lead += [describe_assumption(network)] if assumed else []
         theirs = behavior.behavior_topic(behavior.chosen_length(recall.views(data)[0], length))
-        answers += [answer._replace(about=network.name) for answer in theirs.answered(network)]
-        sections.append(Section(theirs.section, list(theirs.shown(network, paper, alone=False))))
+        if len(fits) > 1:
+            answers.append(Answer("Which network is most like them?", noise_fit.describe_ranking(fits), network.name))
+        if network.name in fits:
+            answers.append(Answer(noise_fit.QUESTION, noise_fit.describe_fit(fits[network.name]), network.name))
+        sections.insert(0, noise_fit.fit_section(network.name, fits, left_out))
+        for topic in (theirs, lists.LISTS, transpositions.TRANSPOSITIONS, mixture.MIXTURE):
+            answers += [answer._replace(about=network.name) for answer in topic.answered(network)]
+            sections.append(Section("The network at its own noise", list(topic.shown(network, paper, alone=False))))
     sections = [*_ordered([*sections, *paper.sections([data], [data])]), _skipped([data], analyses)]
     return Page(data.name, Section("The data", lead), answers, sections, paper.references([data]))
 
@@ -159,7 +195,8 @@ def _skipped(examples: Sequence[Findings], analyses: Sequence[Analysis]) -> Sect
         ((name, reason), view.condition if len(examples) == 1 else view.source)
         for name in dict.fromkeys(analysis.name for analysis in analyses)
         for view in views
-        if (reason := view.skipped.get(name)) is not None and not (name == "performance" and "behavior" in view.parts)
+        if (reason := view.skipped.get(name)) is not None and name != "conditions"
+        if not (name == "performance" and "behavior" in view.parts)
     )
     lines = gathered(
         ((reason, f" ({listing(own)})" * (len(own) < len(views))), titles.get(name, name))

@@ -1,22 +1,22 @@
 """Transpositions: do they fall with distance?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import scipy  # which imports scipy.stats, a slow one, on first use
+import xarray as xr
 
 from slotlab.analysis.seam import View
 from slotlab.analysis.verdict import LEVEL
 from slotlab.plot.recall import transpositions
 from slotlab.report.behavior import SECTION
 from slotlab.report.blocks import Block, Figure
-from slotlab.report.topic import Topic
-from slotlab.report.words import counted, paragraph
+from slotlab.report.joint import JointTopic, each_in_words, numbers_of, results_of
+from slotlab.report.words import counted, listing, paragraph
 
 
-def _gradient(view: View) -> str:
+def _gradient(result: xr.Dataset) -> str:
     """A list has more near places than far ones, so chance alone gives a gradient. That is the one to beat."""
-    result = view.parts["transpositions"]
     counts, expected = result["count"].to_numpy(), result.expected.to_numpy()
     if not (total := int(counts.sum())):
         return "There are no transpositions."
@@ -32,20 +32,41 @@ def _gradient(view: View) -> str:
     return f"{verdict}: {counts[0] / total:.0%} of {total:,} are between neighbours, where chance gives {chance:.0%}."
 
 
+def _fill_in(result: xr.Dataset) -> str:
+    fill_in, infill = (int(result.get(name, 0)) for name in ("fill_in", "infill"))
+    if not fill_in + infill:
+        return ""
+    return (
+        f"After a first error that is one place early, the skipped item comes next {counted(fill_in, 'time')} "
+        f"(fill-in), and the following one {counted(infill, 'time')} (infill)."
+    )
+
+
 def _answer(view: View) -> str:
     result = view.parts["transpositions"]
     wrong, moved, foreign = (int(own.sum()) for own in (result.errors, result["count"], result.intrusions))
     if not wrong:
         return f"There is no error in {counted(int(result.responses), 'response')}."
-    kinds = f"{moved / wrong:.0%} are another item of the list, and {foreign / wrong:.0%} an item from outside it"
-    return paragraph(f"Of {counted(wrong, 'error')}, {kinds}.", _gradient(view))
+    others = {"an item from outside it": foreign, "omissions": wrong - moved - foreign}
+    if result.attrs.get("items") == "positions":
+        others = {"an omission or an item from outside it": wrong - moved}
+    kinds = [
+        f"{moved / wrong:.0%} are another item of the list",
+        *(f"{n / wrong:.0%} {kind}" for kind, n in others.items()),
+    ]
+    return paragraph(f"Of {counted(wrong, 'error')}, {listing(kinds)}.", _gradient(result), _fill_in(result))
 
 
-def _figures(view: View) -> Iterator[Block]:
-    if (result := view.parts["transpositions"])["count"].any():
-        caption = f"{_gradient(view)} By chance, a transposition would take any other item of its list alike."
-        numbers = result[["count", "expected"]]
-        yield Figure("transpositions", "Transpositions", caption, transpositions, (result,), numbers)
+def _figures(views: Sequence[View]) -> Iterator[Block]:
+    results = results_of(views, "transpositions")
+    if any(own["count"].any() for own in results.values()):
+        caption = paragraph(
+            each_in_words(results, _gradient), "By chance, a transposition would take any other item of its list alike."
+        )
+        numbers = numbers_of(results, ["count", "expected"])
+        yield Figure("transpositions", "Transpositions", caption, transpositions, (results,), numbers)
 
 
-TRANSPOSITIONS = Topic("transpositions", SECTION, _figures, "What kind of errors are there?", _answer)
+TRANSPOSITIONS = JointTopic(
+    "transpositions", SECTION, question="What kind of errors are there?", answer=_answer, together=_figures
+)

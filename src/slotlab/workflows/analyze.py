@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
-import xarray as xr
+import pandas as pd
 
 from slotlab.analysis.arguments import check_argument, checked
-from slotlab.analysis.behavior import behavior
 from slotlab.analysis.catalog import catalog
-from slotlab.analysis.dissection import Parts, dissect
+from slotlab.analysis.dissection import dissect
 from slotlab.analysis.findings import Findings
+from slotlab.analysis.noise_fit import ranking
 from slotlab.analysis.seam import Analysis
 from slotlab.analysis.settings import AnalysisKeys, AnalysisSettings
 from slotlab.analysis.tables import all_tables
@@ -21,14 +21,15 @@ from slotlab.io.files import check_output_folder, mark_output_folder
 from slotlab.learners.recipe import Recipe, Stream, flatten
 from slotlab.models.files import load
 from slotlab.models.rnn import ASSUMED_TASK, RNN
-from slotlab.models.simulation import Simulation
 from slotlab.papers.wang.report.paper import Wang
 from slotlab.report.page import write_report
 from slotlab.report.pages import data_page, networks_page
 from slotlab.report.pictures import Drawing
+from slotlab.study.folder import Run, open_run
 from slotlab.study.spec import nest, parse_overrides
 from slotlab.tasks.function import FunctionTask
 from slotlab.tasks.kinds import task_from_table
+from slotlab.workflows.beside import against_people
 
 
 @checked
@@ -37,7 +38,7 @@ def analyze(
     folder: str | Path,
     *,
     name: str | None = None,
-    beside: RNN | None = None,
+    beside: RNN | Run | None = None,
     beside_name: str = "network",
     analyses: Sequence[Analysis] = (),
     **settings: Unpack[AnalysisKeys],
@@ -48,8 +49,9 @@ def analyze(
         source: a network, a Recording, or one Recording for each length.
         folder: new, empty, or written by this function before.
         name: what the page and the tables call the source.
-        beside: a network whose errors are drawn beside those of the recordings.
-        beside_name: what they call that one.
+        beside: a network to score as the recordings are and to fit to them, as `fit_noise` does; or a run, to rank
+            its networks by that fit.
+        beside_name: what they call that network.
         analyses: your own, to run and show after slotlab's.
         **settings: the [analysis] keys of a study file, such as `sequences`.
     """
@@ -76,29 +78,14 @@ def analyze(
         recordings = [source] if isinstance(source, Recording) else list(source)
         check_argument(recordings, Sequence[Recording], "`source` of analyze()")
         findings = [Findings(name or "recording", {}, dissect(recordings, analysis, analyses=analyses))]
-        if beside:
-            result = _beside(beside, recordings, analysis)
-            beside_name += " (network)" * (beside_name == findings[0].name)
-            findings.append(Findings(beside_name, {}, Parts({"behavior": result})))
-        tables, network = all_tables(findings, every), (findings[1], beside.task) if beside else None
-        assumed = bool(beside and beside.task is ASSUMED_TASK)
-        page = data_page(
-            findings[0], recordings, every, Wang(), length=analysis.length, beside=network, assumed=assumed
+        network = (
+            against_people(beside, beside_name, recordings, analysis.sequences, findings[0].name) if beside else None
         )
+        tables = all_tables([*findings, network.findings] if network else findings, every)
+        tables["fits.csv"] = ranking(network.fits) if network and network.fits else pd.DataFrame()
+        page = data_page(findings[0], recordings, every, Wang(), length=analysis.length, beside=network)
     mark_output_folder(folder, "analyze")
     return write_report(page, tables, folder, drawing)
-
-
-def _beside(net: RNN, recordings: Sequence[Recording], analysis: AnalysisSettings) -> xr.Dataset:
-    if all(own.responses is None for own in recordings):
-        raise InputError("A network is drawn beside responses, and these recordings have none. Leave it out.")
-    ours, theirs = recordings[0].space.scale.items, net.task.outline.space.scale.items
-    if ours != theirs:
-        raise InputError(
-            f"The recordings' items are {ours} and the network's are {theirs}, so their errors share no axis. "
-            f"Give a network that recalls {ours}, or leave it out."
-        )
-    return behavior(Simulation(net, own.length, analysis.sequences) for own in recordings)
 
 
 def _of_network(name: str, net: RNN, analysis: AnalysisSettings, analyses: Sequence[Analysis]) -> Findings:
@@ -114,13 +101,20 @@ def _of_network(name: str, net: RNN, analysis: AnalysisSettings, analyses: Seque
 
 def load_with_overrides(
     source: str | None, overrides: Iterable[str], **dynamics: Any
-) -> tuple[RNN | None, dict[str, Any]]:
-    """A network as --set changes it, and the analysis settings that --set gives."""
+) -> tuple[RNN | Run | None, dict[str, Any]]:
+    """A network as --set changes it, or a run folder; and the analysis settings that --set gives."""
     keys = parse_overrides(overrides)
     table = nest(keys)
+    is_run = source is not None and (Path(source) / "study.toml").is_file()
+    if is_run and any(dynamics.values()):
+        raise InputError(f"--activation and --output describe foreign weights, and {source} is a run. Leave them out.")
     allowed = (
         "analysis.",
-        *(("task.", *(f"network.{key}" for key in ("activation", "output", "noise", "alpha"))) if source else ()),
+        *(
+            ("task.", *(f"network.{key}" for key in ("activation", "output", "noise", "alpha")))
+            if source and not is_run
+            else ()
+        ),
     )
     for key in keys:
         if not key.startswith(allowed):
@@ -128,8 +122,8 @@ def load_with_overrides(
                 f"--set {key} has no effect on this analysis. Set one of: "
                 f"{', '.join(k + '*' * k.endswith('.') for k in allowed)}."
             )
-    if source is None:
-        return None, table.get("analysis", {})
+    if source is None or is_run:
+        return open_run(source) if source else None, table.get("analysis", {})
     net = load(source, **(dynamics | table.get("network", {})))
     # A function that only the file names stays inert, whatever else is set.
     if (changes := table.get("task")) and ("kind" in changes or not isinstance(net.task, FunctionTask)):

@@ -1,0 +1,79 @@
+"""Conditions side by side: their curves, with intervals within subjects, and their differences."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy import special
+
+from slotlab.analysis.arguments import checked
+from slotlab.analysis.behavior import behavior
+from slotlab.analysis.seam import Analysis, Source
+from slotlab.analysis.settings import AnalysisSettings
+from slotlab.analysis.sources import DataSource
+from slotlab.analysis.within import within_subjects
+from slotlab.core.conditions import label
+from slotlab.core.errors import InputError, NotApplicable
+from slotlab.core.recording import Recording
+
+
+@checked
+def compare_conditions(recordings: Recording | Sequence[Recording]) -> xr.Dataset:
+    """`behavior` for each condition of a Recording, or of one Recording for each length.
+
+    Returns:
+        What `behavior` does, with the axis `condition`. With subjects, `interval` holds within subjects over all
+        conditions, lengths and positions. For each `pair` of conditions `a` and `b` there is then the `difference`
+        of their mean errors, a less b, over the lengths and positions that both have; the `margin` of its 95%
+        interval, widened for the number of pairs (Bonferroni); and whether it is `paired`, which takes half of the
+        subjects of each to be in both.
+    """
+    if not (each := [recordings] if isinstance(recordings, Recording) else list(recordings)):
+        raise InputError("compare_conditions() got no recordings. Give one for each length.")
+    results = {}
+    for condition in DataSource(AnalysisSettings(), each).conditions:
+        results[label(condition)] = behavior(own for whole in each if (own := whole.where(condition)) is not None)
+    return side_by_side(results)
+
+
+def side_by_side(results: Mapping[str, xr.Dataset]) -> xr.Dataset:
+    """`compare_conditions`, from each condition's `behavior`."""
+    result = xr.concat(list(results.values()), pd.Index(results, name="condition"), join="outer", data_vars="all")
+    result.attrs = {name: value for name, value in result.attrs.items() if name != "by"}
+    if "subject_error" not in result:
+        return result
+    result["interval"] = within_subjects(result.subject_error)
+    errors = result.subject_error.transpose("condition", "subject", ...).to_numpy()
+    errors = errors.reshape(*errors.shape[:2], -1)
+    pairs = list(itertools.combinations(zip(results, errors), 2))
+    rows = [(a, b, *_difference(first, second, 0.05 / len(pairs))) for (a, first), (b, second) in pairs]
+    names = ("a", "b", "difference", "margin", "paired")
+    return result.assign({name: ("pair", list(column)) for name, column in zip(names, zip(*rows))})
+
+
+def _difference(first: np.ndarray, second: np.ndarray, level: float) -> tuple[float, float, bool]:
+    """Of two conditions' errors (subject, cell): by a paired t interval, or else by Welch's."""
+    common = np.isfinite(first).any(axis=0) & np.isfinite(second).any(axis=0)
+    a, b = (pd.DataFrame(own[:, common]) for own in (first, second))
+    within, groups = (a - b).mean(axis=1).dropna(), [own.mean(axis=1).dropna() for own in (a, b)]
+    if paired := len(within) >= max(map(len, groups)) / 2:
+        difference, groups = within.mean(), [within]
+    else:
+        difference = groups[0].mean() - groups[1].mean()
+    if min(map(len, groups)) < 2:
+        return difference, np.nan, paired
+    parts, sizes = np.array([(own.var() / len(own) + 1e-30, len(own)) for own in groups]).T
+    freedom = parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
+    return difference, special.stdtrit(freedom, 1 - level / 2) * np.sqrt(parts.sum()), paired
+
+
+def _of_source(source: Source, rng: np.random.Generator) -> xr.Dataset:
+    results = {own.attrs["condition"]: own for own in source.results.values() if own.attrs["analysis"] == "behavior"}
+    if not isinstance(source, DataSource) or len(results) < 2:
+        raise NotApplicable("there are no responses of people in several conditions")
+    return side_by_side(results)
+
+
+CONDITIONS = Analysis("conditions", _of_source, by_condition=False, title="Conditions")
