@@ -114,8 +114,8 @@ def test_transpositions_by_hand():
     result = sl.transpositions(recording)
     assert result["count"].values.tolist() == [2, 1, 1]
     assert result.expected.values == pytest.approx(np.array([1 + 2 + 1 + 2, 1 + 1 + 1 + 1, 1 + 1]) / 3)
-    assert (result.responses, result.errors, result.intrusions) == (15, 5, 1)
-    assert sl.behavior(recording).accuracy.values[0] == pytest.approx([0.5, 2 / 3, 0.75, 0.75])
+    assert (result.responses, result.errors, result.intrusions, result.omissions) == (16, 6, 1, 1)
+    assert sl.behavior(recording).accuracy.values[0] == pytest.approx([0.5, 0.5, 0.75, 0.75])
 
 
 @given(st.integers(0, 10**6))

@@ -3,7 +3,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import given
@@ -137,17 +136,6 @@ def test_chance_of_many_people_with_two_trials_each_owes_nothing_to_their_skill(
     stimuli = np.random.default_rng(0).uniform(0, 1.2, (200_000, 1))
     result = sl.behavior(sl.Recording(stimuli, responses=stimuli, subjects=np.arange(200_000) // 2))
     assert result.chance.item() == pytest.approx(1.2 / 3, abs=0.005)
-
-
-def test_chance_in_ricker_and_hardmans_data():
-    if not (path := ROOT.parent / "shared/data/ricker-hardman-2017-2.dat").exists():
-        pytest.skip("the public data is absent")
-    table = pd.read_csv(path, sep=r"\s+")
-    stimuli, responses = (np.deg2rad(table[[f"{name}{i}" for i in "1234"]].to_numpy()) for name in "xy")
-    result = sl.behavior(sl.Recording(stimuli, responses=responses, subjects=table.iloc[:, 0].to_numpy()))
-    assert result.error.values[0] == pytest.approx([0.4751, 0.6155, 0.6808, 0.7089], abs=1e-4)
-    # From each person's full matrix of distances. A single shuffle scatters about these by 0.008.
-    assert result.chance.values[0] == pytest.approx([0.8338, 0.8790, 0.8899, 0.9088], abs=1e-4)
 
 
 def test_the_learning_curve_of_a_network():

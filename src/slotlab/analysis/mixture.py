@@ -10,7 +10,7 @@ import xarray as xr
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.behavior import by_length, each_sample, people_of, responses_of
 from slotlab.analysis.lists import asked_for
-from slotlab.analysis.mixture_fit import PARAMETERS, SILENCE, densities, fit_distances, fit_mixture, steps_of
+from slotlab.analysis.mixture_fit import PARAMETERS, densities, fit_distances, fit_mixture, steps_of
 from slotlab.analysis.rows import labeled, pooled_and_each
 from slotlab.analysis.seam import Analysis, Source, View
 from slotlab.analysis.sources import NetworkSource
@@ -55,10 +55,14 @@ def _one_length(sample: Sample, by_position: bool) -> tuple[int, xr.Dataset]:
     space, length, (people, names) = _ring_of(sample), sample.stimuli.shape[1], people_of(sample)
     chunks = [(responses_of(chunk), asked_for(chunk), chunk.ordered) for chunk in sample.chunks()]
     responses, asked = (np.concatenate([chunk[i] for chunk in chunks]) for i in (0, 1))
-    trial, position = np.nonzero(asked & (sample.model | np.isfinite(responses)))
+    if sample.model:  # whose silence is a guess
+        responses = np.where(
+            np.isnan(responses), np.random.default_rng(0).uniform(0, space.period, asked.shape), responses
+        )
+    trial, position = np.nonzero(asked & np.isfinite(responses))
     order = (position[:, None] + np.arange(length)) % length  # the target first
     offsets = space.offset(responses[trial, position, None], sample.stimuli[trial[:, None], order])
-    gaps, steps, people = np.nan_to_num(np.cos(offsets) - 1, nan=SILENCE), steps_of(offsets), people[trial]
+    gaps, steps, people = np.cos(offsets) - 1, steps_of(offsets), people[trial]
 
     ordered = by_position and chunks[0][2]
     cell, cells = (position, length) if ordered else (0 * position, 1)
@@ -103,7 +107,7 @@ def _fits(gaps: np.ndarray, steps: int, cell: np.ndarray, cells: int, people: np
 def _distribution(offsets: np.ndarray, steps: int, cell: np.ndarray, estimates: np.ndarray) -> xr.Dataset:
     """Of the signed errors, over all positions, per radian."""
     bins, points = (steps, 1) if 0 < steps < 90 else (_BINS, _POINTS_IN_A_BIN)
-    circle, given = 2 * np.pi * np.arange(bins * points) / (bins * points), np.isfinite(offsets[:, 0])
+    circle = 2 * np.pi * np.arange(bins * points) / (bins * points)
 
     def counts(angles: np.ndarray) -> np.ndarray:
         nearest = np.floor(angles.ravel() / circle[1] + 0.5001).astype(int) % len(circle)
@@ -115,13 +119,13 @@ def _distribution(offsets: np.ndarray, steps: int, cell: np.ndarray, estimates: 
 
     fitted = np.zeros(len(circle))
     for i, (kappa, target, swap, guess) in enumerate(estimates):
-        own = offsets[given & (cell == i)]
+        own = offsets[cell == i]
         aims = swap / max(own.shape[1] - 1, 1) * counts(own[:, :1] - own[:, 1:]) + guess * len(own) / len(circle)
         aims[0] += target * len(own)
         noise = np.exp(kappa * (np.cos(circle) - 1))
         fitted += np.fft.irfft(np.fft.rfft(aims) * np.fft.rfft(noise / noise.sum()), len(circle))
     return xr.Dataset(
-        {"density": ("offset", binned(counts(offsets[given, 0]))), "fitted": ("offset", binned(fitted))},
+        {"density": ("offset", binned(counts(offsets[:, 0]))), "fitted": ("offset", binned(fitted))},
         {"offset": 2 * np.pi * (np.arange(bins) - bins // 2) / bins},
     )
 

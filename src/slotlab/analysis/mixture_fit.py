@@ -9,7 +9,6 @@ from slotlab.analysis.mixture_likelihood import limits, maximize, peak
 
 PARAMETERS = ("kappa", "target", "swap", "guess")
 LEAST_KAPPA, MOST_KAPPA = 0.5, 1e4  # below the first, a memory is as flat as a guess
-SILENCE = -1e3  # a gap that only a guess explains
 _DROP = special.ndtri(0.975) ** 2 / 2  # of the log-likelihood, at the ends of a 95% interval
 # Pure guesses gain more than this in under 5% of fits. It exceeds _DROP since kappa is then free to fit noise.
 _BEATS_GUESSING = 4.0
@@ -27,7 +26,7 @@ class Fit(NamedTuple):
 
 def steps_of(offsets: np.ndarray) -> int:
     """The number of equal steps round the circle on which all offsets lie, as with six locations; 0 for none."""
-    turns = np.unique(np.abs(offsets[np.isfinite(offsets)]).round(5)) / (2 * np.pi)
+    turns = np.unique(np.abs(offsets).round(5)) / (2 * np.pi)
     if not (turns > 1e-4).any() or len(turns) > 10 * _MOST_STEPS:
         return 0
     return next((n for n in range(2, _MOST_STEPS + 1) if np.abs(turns - np.rint(turns * n) / n).max() < 2e-5), 0)

@@ -1,0 +1,92 @@
+"""The pages on people's recall."""
+
+import html
+from dataclasses import replace
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from reports import People, plant
+from studies import TINY, run_here, write_study
+from typer.testing import CliRunner
+
+import slotlab as sl
+from slotlab.cli.commands import app
+from slotlab.report import page
+
+
+@pytest.fixture(autouse=True)
+def _drawn_but_not_saved(monkeypatch):
+    def render(figure):
+        plt.close(figure.draw(*figure.arguments, **figure.options).figure)
+        return b"", b"", 1
+
+    monkeypatch.setattr(page, "_render", render)
+    yield
+    plt.close("all")
+
+
+def read(path):
+    return html.unescape(path.read_text("utf-8").partition("<body>")[2])
+
+
+def people(length=3, **options):
+    return plant(People(count=4, trials=40, length=length, **options), np.random.default_rng(0))[0]
+
+
+def test_figures_are_in_the_users_unit_and_tables_in_radians(tmp_path):
+    recording = sl.Recording(np.zeros((12, 2)), responses=np.full((12, 2), np.pi / 9), space=sl.Ring(shown=(180, "°")))
+    assert "errors by position are 10.0, 10.0°" in read(sl.analyze(recording, tmp_path))
+    assert pd.read_csv(tmp_path / "serial_position.csv").error.values == pytest.approx(np.pi / 9, abs=1e-5)
+    ax = sl.plot.serial_position(sl.behavior(recording))
+    assert ax.lines[0].get_ydata().astype(float) == pytest.approx(10) and ax.get_ylabel() == "error (°)"
+    x, density = sl.plot.error_distribution(sl.mixture(recording)).lines[0].get_data()
+    assert abs(x[density.argmax()] - 10) <= 2 and density.sum() * (x[1] - x[0]) == pytest.approx(1)
+    with pytest.raises(sl.InputError, match="a length and a unit"):
+        sl.Ring(shown=180)
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_conditions_of_different_lengths_share_their_axes(ordered, tmp_path):
+    recordings = [
+        replace(own, conditions={"cue": np.resize(cues, len(own))}, ordered=ordered)
+        for own, cues in ((people(1), ["$a", "c"]), (people(3), ["$a", "_b"]))
+    ]
+    if not ordered:
+        recordings = [replace(own, asked=np.tile(np.arange(own.length) == 0, (len(own), 1))) for own in recordings]
+    text = read(sl.analyze(recordings, tmp_path, name="d"))
+    assert text.count("Targets, swaps and guesses</h3>") == 1 and ("Swaps by distance" in text) == ordered
+    assert "never reported" not in text and "of 2 pairs are seen to" in text
+    assert set(pd.read_csv(tmp_path / "figures/d-mixture.csv").condition) == {"$a", "_b", "c"}
+    assert len(sl.plot.serial_position(sl.compare_conditions(recordings)).get_legend().texts) == 3
+
+
+def test_a_page_on_digit_span(tmp_path):
+    rng, recordings = np.random.default_rng(0), []
+    for length in (2, 4, 6):
+        stimuli, who = rng.integers(10, size=(60, length)), np.arange(60) % 6
+        responses = np.where(rng.random(stimuli.shape) < 0.04 * length, np.nan, stimuli)
+        extras = {"conditions": {"group": who // 2}, "latencies": rng.random(stimuli.shape), "subjects": who}
+        recordings.append(sl.Recording(stimuli, responses=responses, space=sl.Categories(10), **extras))
+    text = read(sl.analyze(recordings, tmp_path))
+    assert all(words in text for words in ("100% omissions", "The span, at which", "between subjects", "Latencies"))
+    assert len(pd.read_csv(tmp_path / "lists.csv")) == 3 * (3 + 6)
+
+
+def test_a_runs_networks_are_ranked(tmp_path):
+    run = run_here(write_study(tmp_path, TINY + "[sweep]\nseed = [0, 1, 2]\n"), tmp_path / "run")
+    run.stored(run.study.members[0]).weights.unlink()
+    recording, (trial, position) = people(2), np.indices((160, 2)).reshape(2, -1)
+    columns = {"stimulus": recording.stimuli.ravel(), "response": recording.responses.ravel(), "subject": trial // 40}
+    pd.DataFrame({"trial": trial, "position": position + 1, **columns}).to_csv(tmp_path / "people.csv", index=False)
+    command = ["analyze", str(run.path), "-o", str(tmp_path / "out"), "--set", "analysis.sequences=50"]
+    assert "Give --trials TABLE to rank" in CliRunner().invoke(app, command).stderr
+    command += ["--trials", str(tmp_path / "people.csv")]
+    assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+    fits, text = pd.read_csv(tmp_path / "out/fits.csv"), read(tmp_path / "out/report.html")
+    assert set(fits.network) == set(run.names[1:]) and fits["rank"].tolist() == [1, 2] and fits.rmse.diff()[1] > 0
+    assert f"{fits.network[0]} predicts people best" in text and f"Not fitted ({run.names[0]})" in text
+    for member in run.study.members[1:]:
+        run.stored(member).weights.unlink()
+    assert "no finished weights" in CliRunner().invoke(app, command).stderr
