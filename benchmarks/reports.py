@@ -103,7 +103,7 @@ def seconds(people: People) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=100)
+    parser.add_argument("--draws", type=int, default=60)
     parser.add_argument("--seed", type=int, default=0)
     options, lowest = parser.parse_args(), 1.0
     for i, (name, people) in enumerate(CASES.items()):

@@ -11,6 +11,7 @@ from slotlab.analysis.rows import is_ordered
 from slotlab.plot.canvas import PALETTE, literal, ordered_colors, outside_legend, whole_ticks
 
 Results = xr.Dataset | Mapping[str, xr.Dataset]
+MOST_CURVES = 8  # of several conditions and lengths, in one set of axes
 
 
 class Curve(NamedTuple):
@@ -51,8 +52,20 @@ def curves_along(ax: Axes, results: Results, dim: str) -> list[Curve]:
     ]
 
 
+def _lengths(result: xr.Dataset) -> np.ndarray:
+    """Side by side with others, a condition may have lengths without trials."""
+    return result.dropna("length", how="all", subset=["error"] if "error" in result else None).length.values
+
+
+def _is_crowded(each: Mapping[str, xr.Dataset]) -> bool:
+    return 1 < len(each) < sum(len(_lengths(own)) for own in each.values()) > MOST_CURVES
+
+
 def curves_by_position(ax: Axes, results: Results) -> list[Curve]:
-    """One for each length, coloured by condition if there are several. Unordered lists have only their length."""
+    """One for each length, coloured by condition if there are several; of too many, each condition's longest.
+
+    Unordered lists have only their length.
+    """
     each = by_condition(results)
     if not all(map(is_ordered, each.values())):
         curves = curves_along(ax, {name: own.isel(position=0) for name, own in each.items()}, "length")
@@ -65,6 +78,7 @@ def curves_by_position(ax: Axes, results: Results) -> list[Curve]:
     ax.set_xlim(0.5, max(own.position.size for own in each.values()) + 0.5)
     curves = []
     for x, result, style in curves_along(ax, each, "position"):
+        result = result.sel(length=_lengths(result)[-1:]) if _is_crowded(each) else result
         for i, color in enumerate(ordered_colors(result.length.size)):
             own = result.isel(length=i)
             unseen = "trained" in own.coords and not own.trained
@@ -73,11 +87,13 @@ def curves_by_position(ax: Axes, results: Results) -> list[Curve]:
     return curves
 
 
-def curve_legend(ax: Axes, results: Results) -> None:
-    if count := len(ax.get_legend_handles_labels()[0]):
+def curve_legend(ax: Axes, results: Results, keys: list[Any] | None = None) -> None:
+    """`keys` stand before the curves' own entries."""
+    if handles := [*(keys or ()), *ax.get_legend_handles_labels()[0]]:
         each = by_condition(results)
-        of_lengths = len(each) == 1 and all(map(is_ordered, each.values()))
-        outside_legend(ax, title="length" if of_lengths else None, ncols=1 + count // 14)
+        title = "length" if len(each) == 1 and keys is None else "longest lists" * _is_crowded(each)
+        ordered = all(map(is_ordered, each.values()))
+        outside_legend(ax, handles=handles, title=title * ordered or None, ncols=1 + len(handles) // 14)
 
 
 def legend_width(results: Results) -> float:

@@ -8,8 +8,8 @@ from matplotlib.lines import Line2D
 
 from slotlab.analysis.arguments import Made
 from slotlab.core.spaces import Scale
-from slotlab.plot.canvas import BLUE, GRAY, figure, from_zero, outside_legend, panels
-from slotlab.plot.curves import curves_by_position, legend_width
+from slotlab.plot.canvas import BLUE, GRAY, figure, from_zero, panels
+from slotlab.plot.curves import curve_legend, curves_by_position, legend_width
 
 NoiseFit = Annotated[xr.Dataset, Made("sl.fit_noise()", "unfitted")]
 
@@ -20,6 +20,7 @@ def noise_fit(result: NoiseFit, *, ax: Axes | None = None) -> None:
     assert ax
     (left, right), scale = panels(ax, 1, 2, width_ratios=[3, 2])[0], Scale.of(result)
     for x, own, style in curves_by_position(left, result):
+        style |= {"label": f"length {style['label']}"} if style["label"] and result.condition.size == 1 else {}
         left.errorbar(x, scale.shown(own.error), scale.shown(own.interval), capsize=2, **style)
         left.plot(x, scale.shown(own.fitted), "^--", color=style["color"], markerfacecolor="white", markersize=5)
         left.plot(x, scale.shown(own.unfitted), "x:", color=GRAY, clip_on=False)
@@ -30,7 +31,6 @@ def noise_fit(result: NoiseFit, *, ax: Axes | None = None) -> None:
         Line2D([], [], color="black", marker="^", linestyle="--", markerfacecolor="white", label="network, fitted"),
         Line2D([], [], color=GRAY, marker="x", linestyle=":", label="at its own noise"),
     ]
-    several = result.condition.size > 1 or result.length.size > 1
-    outside_legend(left, handles=keys + left.get_legend_handles_labels()[0] * several)
+    curve_legend(left, result, keys)
     right.bar(["network", "flat", "noise\nceiling"], scale.shown(result.rmse), 0.6, color=[BLUE, GRAY, "black"])
     right.set_ylabel(f"RMS miss on a held-out\n{result.held_out} ({scale.turn_unit if scale.unit else 'share'})")

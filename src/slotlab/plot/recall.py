@@ -114,7 +114,7 @@ def _by_position(ax: Axes, result: xr.Dataset, beside: xr.Dataset | None, *, rig
             ax.plot(x, theirs, "^--", color="black", label="network" * (own is curves[-1].result))
     if beside is not None and is_ordered(result):
         for length, color in zip(result.length.values, ordered_colors(result.length.size)):
-            if length in beside.length:
+            if length in beside.length and any(own.length == length for _, own, _ in curves):
                 theirs, color = shown(beside.error.sel(length=length)), "black" if "condition" in result.dims else color
                 ax.plot(beside.position, theirs, "^--", color=color, label=f"{length}, network")
     _chance(ax, [xr.DataArray(shown(chance_of(own)).values, {"x": x.round()}) for x, own, _ in curves])

@@ -13,6 +13,7 @@ from slotlab.analysis.findings import Findings
 from slotlab.analysis.rows import is_ordered
 from slotlab.analysis.seam import View
 from slotlab.core.spaces import Scale
+from slotlab.plot.curves import MOST_CURVES
 from slotlab.plot.recall import accuracy, order_errors, serial_position
 from slotlab.report.blocks import Block, Figure, gathered
 from slotlab.report.joint import JointTopic
@@ -20,7 +21,6 @@ from slotlab.report.topic import Topic
 from slotlab.report.words import counted, errors, named, paragraph, sentence, span
 
 SECTION = "Behaviour"
-_MOST_CURVES = 8  # of conditions and lengths in one figure
 
 
 def behavior_topic(length: int | None = None, beside: Findings | None = None) -> Topic:
@@ -146,7 +146,7 @@ def _figures(views: Sequence[View], length: int | None, beside: Findings | None)
         yield replace(_curves(result, paragraph(*words) * is_ordered(result), beside), folded=is_point)
     else:
         result, chosen = views[0].parts["conditions"], chosen_length(views[0], length)
-        if not is_ordered(result) or result.length.size == 1 or result.mean_error.count() <= _MOST_CURVES:
+        if not is_ordered(result) or result.length.size == 1 or result.mean_error.count() <= MOST_CURVES:
             yield _curves(result, "", beside)
         else:
             for n in sorted(result.length.values, key=lambda n: n != chosen):

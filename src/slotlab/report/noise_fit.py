@@ -55,7 +55,7 @@ def _failures(fit: xr.Dataset) -> str:
         theirs, its, bare = (sign * (curve[end] - curve[start]) for curve in (people, fitted, unfitted))
         if theirs > least > its:
             verdict = f"has no {effect}" + " at all" * bool(bare < least)
-        elif its > least and its > 2 * max(theirs, least):
+        elif its > max(least, theirs + least, 2 * theirs):
             verdict = f"has far more {effect} than people"
         else:
             continue
@@ -70,7 +70,7 @@ def _failures(fit: xr.Dataset) -> str:
         found.append(
             f"It is furthest off at item {position[i]}: {scale.words(fitted[i])} against {scale.words(people[i])}."
         )
-    return paragraph(f"At length {int(own.length)}:" * (bool(found) and fit.length.size > 1), *found)
+    return paragraph(f"Take length {int(own.length)}." * (bool(found) and fit.length.size > 1), *found)
 
 
 def describe_ranking(fits: Mapping[str, xr.Dataset]) -> str:

@@ -213,4 +213,4 @@ def _skipped(examples: Sequence[Findings], analyses: Sequence[Analysis]) -> Sect
 
 def _within(title: str) -> str:
     """As it is written within a sentence."""
-    return title[0].lower() + title[1:] if title[1:2].islower() else title
+    return title[0].lower() + title[1:] if title[1:2].islower() or title.startswith("A ") else title
