@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from slotlab.cli.commands import app
+from slotlab.report.pictures import Picture
 
 DATA = Path(__file__).parents[3] / "shared/data"
 pytestmark = pytest.mark.skipif(not DATA.exists(), reason="these data are not distributed with slotlab")
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.skipif(not DATA.exists(), reason="these data are not di
 
 @pytest.fixture
 def analyze(tmp_path, monkeypatch):
-    monkeypatch.setattr("slotlab.report.page._render", lambda _: (b"", b"", 1))
+    monkeypatch.setattr("slotlab.report.pictures.render", lambda _: Picture(b"", b""))
 
     def tables(name, options, columns):
         words = [*options.split(), *(word for own in columns.split() for word in ("--column", own))]

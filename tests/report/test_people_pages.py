@@ -13,16 +13,16 @@ from typer.testing import CliRunner
 
 import slotlab as sl
 from slotlab.cli.commands import app
-from slotlab.report import page
+from slotlab.report import pictures
 
 
 @pytest.fixture(autouse=True)
 def _drawn_but_not_saved(monkeypatch):
     def render(figure):
         plt.close(figure.draw(*figure.arguments, **figure.options).figure)
-        return b"", b"", 1
+        return pictures.Picture(b"", b"")
 
-    monkeypatch.setattr(page, "_render", render)
+    monkeypatch.setattr(pictures, "render", render)
     yield
     plt.close("all")
 

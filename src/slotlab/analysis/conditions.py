@@ -70,8 +70,9 @@ def _difference(first: np.ndarray, second: np.ndarray, level: float) -> tuple[fl
 
 
 def _of_source(source: Source, rng: np.random.Generator) -> xr.Dataset:
-    results = {own.attrs["condition"]: own for own in source.results.values() if own.attrs["analysis"] == "behavior"}
-    if not isinstance(source, DataSource) or len(results) < 2:
+    earlier = source.results.values() if isinstance(source, DataSource) else ()
+    results = {own.attrs["condition"]: own for own in earlier if own.attrs["analysis"] == "behavior"}
+    if len(results) < 2:
         raise NotApplicable("there are no responses of people in several conditions")
     return side_by_side(results)
 

@@ -159,7 +159,6 @@ def _swap_rows(view: View) -> pd.DataFrame:
 MIXTURE = Analysis(
     "mixture",
     _of_source,
-    needs=["behavior"],
     tables={"mixture.csv": _rows, "swaps.csv": _swap_rows},
     title="The mixture model",
 )

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # which imports scipy.optimize on first use
+from scipy import special
 
 from slotlab.analysis.mixture_likelihood import limits, maximize, peak
 
@@ -118,7 +119,7 @@ def fit_distances(
         )
 
     even = np.zeros(len(distances))
-    best = optimize.minimize(cost, even, jac=lambda logs: -scores(logs).sum(axis=0), bounds=[(-5, 5)] * len(even))
+    best = scipy.optimize.minimize(cost, even, jac=lambda logs: -scores(logs).sum(axis=0), bounds=[(-5, 5)] * len(even))
     ends = np.empty((2, len(even)))
     for d, drop in enumerate(_drops(scores(best.x), people)):
         one = np.eye(len(even))[d]
@@ -127,6 +128,6 @@ def fit_distances(
             return float(cost(best.x + shift * one) - best.fun - drop)
 
         for side, far in enumerate((-30, 30)):
-            shift = far if excess(far) < 0 else optimize.brentq(excess, 0, far, xtol=2e-3)
+            shift = far if excess(far) < 0 else scipy.optimize.brentq(excess, 0, far, xtol=2e-3)
             ends[side, d] = shares(best.x + shift * one)[d]
     return Fit(shares(best.x), *ends.round(6)), shares(even)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import scipy  # which imports scipy.interpolate on first use
 import xarray as xr
-from scipy import interpolate, special
+from scipy import special
 
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.behavior import scored_errors
@@ -148,7 +149,7 @@ def _curves(net: RNN, people: xr.Dataset, errors: np.ndarray, trials: int, seed:
         if len(found) > 1 and not (curve < np.minimum(errors + 0.15 * guess, 0.93 * guess)).any():
             break
     noises = np.interp(np.arange((len(found) - 1) * _BETWEEN + 1) / _BETWEEN, range(len(found)), list(found))
-    return noises, interpolate.pchip_interpolate(list(found), np.nan_to_num(list(found.values())), noises)
+    return noises, scipy.interpolate.pchip_interpolate(list(found), np.nan_to_num(list(found.values())), noises)
 
 
 def ranking(fits: Mapping[str, xr.Dataset]) -> pd.DataFrame:
