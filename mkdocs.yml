@@ -31,6 +31,7 @@ nav:
       - how-to/model.md
       - how-to/dynamics.md
       - how-to/data.md
+      - how-to/behavior.md
       - how-to/rules.md
   - Results:
       - replication.md

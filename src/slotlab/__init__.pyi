@@ -2,6 +2,7 @@
 
 from . import plot as plot
 from .analysis.behavior import behavior as behavior
+from .analysis.conditions import compare_conditions as compare_conditions
 from .analysis.decoding import cross_decode as cross_decode
 from .analysis.decoding import ideal_patterns as ideal_patterns
 from .analysis.dissection import Parts as Parts
@@ -11,6 +12,8 @@ from .analysis.fixed_points import fixed_points as fixed_points
 from .analysis.geometry import principal_angles as principal_angles
 from .analysis.geometry import subspaces as subspaces
 from .analysis.learning import learning_curve as learning_curve
+from .analysis.mixture import mixture as mixture
+from .analysis.noise_fit import fit_noise as fit_noise
 from .analysis.patching import patch as patch
 from .analysis.patching import silence as silence
 from .analysis.performance import performance as performance
@@ -23,6 +26,7 @@ from .analysis.transpositions import transpositions as transpositions
 from .analysis.verdict import which_code as which_code
 from .core import circular as circular
 from .core.categories import Categories as Categories
+from .core.categories import Positions as Positions
 from .core.errors import InputError as InputError
 from .core.errors import NotApplicable as NotApplicable
 from .core.errors import WorkersLostError as WorkersLostError

@@ -10,6 +10,8 @@ BUILT_IN = (
     "slotlab.analysis.behavior:BEHAVIOR",
     "slotlab.papers.wang.types:TYPES",
     "slotlab.analysis.transpositions:TRANSPOSITIONS",
+    "slotlab.analysis.mixture:MIXTURE",
+    "slotlab.analysis.conditions:CONDITIONS",
     "slotlab.analysis.learning:HELD_OUT",
     "slotlab.analysis.decoding:DECODING",
     "slotlab.analysis.geometry:GEOMETRY",

@@ -9,6 +9,7 @@ import pandas as pd
 
 from slotlab.analysis.catalog import catalog
 from slotlab.analysis.findings import Findings
+from slotlab.analysis.rows import condition_of
 from slotlab.analysis.seam import Analysis, View
 from slotlab.core.errors import InputError
 from slotlab.learners.recipe import as_cell
@@ -93,5 +94,6 @@ def _joined(table: pd.DataFrame, further: pd.DataFrame, analysis: str) -> pd.Dat
     ]
 
 
-def _condition(view: View) -> dict[str, str]:
-    return {"condition": view.condition} if view.condition else {}
+def _condition(view: View) -> dict[str, Any]:
+    """Its label, unless the user's own column has this name."""
+    return {"condition": condition_of(view).get("condition", view.condition)} if view.condition else {}

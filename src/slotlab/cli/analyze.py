@@ -16,7 +16,10 @@ def analyze(
     out: Output,
     sources: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SOURCE]", help="A weights file, or a shipped network such as network-1."),
+        typer.Argument(
+            metavar="[SOURCE]",
+            help="A weights file, or a shipped network such as network-1; with --trials, also a run.",
+        ),
     ] = None,
     activation: Annotated[
         str | None, typer.Option(metavar="A", help="Of foreign weights: relu, tanh or linear.")
@@ -87,6 +90,8 @@ def analyze(
         if tables:
             recordings = read_or_advise(tables, reading, context)
             announce(workflow.analyze(recordings, out, name=_name(tables), beside=net, beside_name=name, **settings))
+        elif isinstance(net, workflow.Run):
+            raise InputError(f"{source} is a run. Give --trials TABLE to rank its networks, or use `slotlab report`.")
         elif net:
             announce(workflow.analyze(net, out, name=name, **settings))
 

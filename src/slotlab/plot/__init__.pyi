@@ -3,6 +3,8 @@ from .dynamics import drift, flow, forgetting, memory_counts
 from .geometry import alignment, principal_angles, rings, trajectories
 from .interventions import subspace_patching
 from .learning import loss_curves, position_learning
+from .lists import error_kinds, latencies, whole_lists
+from .mixtures import error_distribution, mixture, swaps
 from .papers import (
     behavior_rows,
     connection_tests,
@@ -25,6 +27,7 @@ from .papers import (
     weight_blocks,
     wiring,
 )
+from .people import noise_fit
 from .recall import accuracy, order_errors, serial_position, transpositions
 from .task import trial
 
@@ -36,17 +39,22 @@ __all__ = [
     "cross_decoding",
     "drift",
     "error_by_length",
+    "error_distribution",
+    "error_kinds",
     "flow",
     "forgetting",
     "group_activity",
     "group_decoding",
+    "latencies",
     "learning_rates",
     "learning_speeds",
     "lesion_effects",
     "loss_comparison",
     "loss_curves",
     "memory_counts",
+    "mixture",
     "motif_counts",
+    "noise_fit",
     "order_errors",
     "outcomes",
     "patching",
@@ -59,6 +67,7 @@ __all__ = [
     "slots_against_skips",
     "subspace_patching",
     "subspace_stages",
+    "swaps",
     "trajectories",
     "transpositions",
     "trial",
@@ -66,5 +75,6 @@ __all__ = [
     "types_by_setting",
     "verdicts",
     "weight_blocks",
+    "whole_lists",
     "wiring",
 ]
