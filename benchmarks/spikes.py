@@ -1,6 +1,7 @@
 """Made-up Poisson neurons whose code is known, because it was put there."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -71,3 +72,18 @@ def plant(
     rates *= np.exp(drift * (walk - walk.mean(axis=0)) / walk.std(axis=0) + rng.normal(0, 0.1, (trials, 1)))[:, None]
     events = sl.Events(np.tile(onsets // bin_ms + 1, (trials, 1)), np.full(trials, go_ms // bin_ms + 1))
     return sl.Recording(angles[classes], events, activity=rng.poisson(rates).astype(np.int16))
+
+
+def in_sessions(
+    recording: sl.Recording, trials: Sequence[int], seed: int = 0, *, shift: float = 0.0
+) -> list[sl.Recording]:
+    """The same neurons recorded a few at a time: each session has the next so many `trials`, and the next neurons.
+
+    Args:
+        shift: the standard deviation of a constant that each session adds to all its activity.
+    """
+    assert recording.activity is not None
+    neurons = np.array_split(np.arange(recording.activity.shape[2]), len(trials))
+    shifts, ends = np.random.default_rng(seed).normal(0, shift, len(trials)), np.cumsum(trials)
+    parts = [recording[end - count : end] for count, end in zip(trials, ends)]
+    return [replace(own, activity=own.activity[..., kept] + add) for own, kept, add in zip(parts, neurons, shifts)]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slotlab.analysis.populations import is_pooled
 from slotlab.core.recording import Sample
 from slotlab.core.spaces import Space
 
@@ -14,18 +15,23 @@ class Design:
 
     With `regression`, effects come from one regression on all positions (Xie et al. 2022). Otherwise they
     are class means (C.3.1), which is right only if positions are independent.
+
+    `ridge` is in trials. The indicators of each position sum to 1: a trace of ridge settles that, and centring undoes
+    it. Sessions get more, or the noise of one with hardly more trials than values would outweigh all the others.
     """
 
     space: Space
     values: np.ndarray
     positions: int
     regression: bool
+    ridge: float = 1e-6
 
     @classmethod
     def of(cls, sample: Sample, regression: bool | None = None) -> "Design":
         if regression is None:
             regression = not (sample.model and (np.diff(np.sort(sample.stimuli), axis=1) == 0).any())
-        return cls(sample.space, sample.space.values(sample.stimuli), sample.stimuli.shape[1], regression)
+        values, ridge = sample.space.values(sample.stimuli), 1.0 if is_pooled(sample) else cls.ridge
+        return cls(sample.space, values, sample.stimuli.shape[1], regression, ridge)
 
     def classes(self, stimuli: np.ndarray) -> np.ndarray:
         """(trial, position), each item's place among `values`."""
@@ -43,8 +49,7 @@ class Design:
         """
         counts, flat = np.diag(gram).astype(float), sums.reshape(len(sums), -1)
         if self.regression:
-            # The indicators of each position sum to 1. A trace of ridge settles that, and centring undoes it.
-            estimates = np.linalg.solve(gram + 1e-6 * np.eye(len(gram)), flat)
+            estimates = np.linalg.solve(gram + self.ridge * np.eye(len(gram)), flat)
         else:
             estimates = flat / np.maximum(counts, 1)[:, None]
         estimates = estimates.reshape(self.positions, len(self.values), -1)

@@ -1,11 +1,20 @@
 """Folds of consecutive trials, so that what drifts slowly is never shared by the two sides of a test."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-FOLDS = 16
+FOLDS, FEWEST_FOLDS = 16, 8
 _RUNS_PER_LEVEL = 20
+
+
+class Trends(NamedTuple):
+    """(run, neuron): the `excess` of trend over noise, and how much of it is `undone` when the next run starts."""
+
+    excess: np.ndarray
+    undone: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,20 +54,46 @@ class Folds:
         levels = np.arange(count) * np.clip(runs // _RUNS_PER_LEVEL, 1, count) // count
         return cls(of_trial, levels, runs, sorted_runs)
 
-    def drifts(self, activity: np.ndarray) -> bool:
-        """Whether activity (trial, neuron) has trends within sorted runs, which could as well lie between them."""
+    def trends(self, activity: np.ndarray) -> list[Trends]:
+        """Those of activity (trial, neuron) within sorted runs, if there are any to be seen."""
         assert self.sorted_runs is not None
         runs = np.split(activity.astype(float), 1 + np.flatnonzero(np.diff(self.sorted_runs)))
         if not (runs := [own for own in runs if len(own) > 2]):
-            return False
-        times = [np.linspace(-1, 1, len(own)) for own in runs]
-        trend = np.array([(time @ own) ** 2 / (time @ time) for time, own in zip(times, runs)])
+            return []
         jitter = np.array([np.mean(np.diff(own, axis=0) ** 2, axis=0) / 2 for own in runs])
         if not (varies := jitter.any(axis=0)).any():
-            return False
-        # Without drift, both estimate the same variance. Neurons may move together, but runs are independent.
-        excess = np.mean((trend - jitter)[:, varies] / jitter.mean(axis=0)[varies], axis=1)
-        return bool(excess.mean() > 4 * max(excess.std(), np.sqrt(2 / varies.sum())) / np.sqrt(len(runs)))
+            return []
+        runs, jitter = [own[:, varies] for own in runs], jitter[:, varies]
+        times = [np.linspace(-1, 1, len(own)) for own in runs]
+        sizes = np.array([time @ time for time in times])[:, None]
+        slopes = np.array([time @ own for time, own in zip(times, runs)]) / sizes
+        means = np.array([own.mean(axis=0) for own in runs])
+        # Without drift, a trend's square and the jitter estimate the same variance.
+        excess = (slopes**2 * sizes - jitter) / jitter.mean(axis=0)
+        # Each fall from one run to the next is set against the other runs' slopes, whose noise is not in it.
+        falls = ((means + slopes)[:-1] - (means - slopes)[1:]) / 2
+        others = (slopes.sum(axis=0) - slopes[:-1] - slopes[1:]) / max(len(runs) - 2, 1)
+        undone = falls * others * sizes.mean() / jitter.mean(axis=0) if len(runs) > 2 else np.zeros_like(excess)
+        return [Trends(excess, undone)]
+
+
+def drifts(populations: Sequence[Trends]) -> bool:
+    """Whether activity has trends within sorted runs, which could as well lie between them.
+
+    They cannot if each run starts afresh. The trials were then sorted afterwards, and every run has the whole drift.
+    """
+    if not populations:
+        return False
+    (excess, error), (undone, doubt) = map(_mean, zip(*populations))
+    return excess > 4 * error and undone < max(excess / 2, 4 * doubt)
+
+
+def _mean(populations: Sequence[np.ndarray]) -> tuple[float, float]:
+    """Of arrays (run, neuron), with its standard error. Neurons may move together, but runs are independent."""
+    runs, neurons = np.array([own.shape for own in populations]).T
+    means, spreads = np.array([(own.mean(), own.mean(axis=1).var()) for own in populations]).T
+    shares = neurons / neurons.sum()
+    return float(shares @ means), float(np.sqrt(shares**2 @ (np.maximum(spreads, 2 / neurons) / runs)))
 
 
 def _runs(labels: np.ndarray) -> np.ndarray | None:

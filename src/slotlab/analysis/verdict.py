@@ -10,6 +10,8 @@ from slotlab.analysis.arguments import checked
 from slotlab.analysis.cosines import Cosines
 from slotlab.analysis.jackknife import LEVEL, Estimate
 from slotlab.analysis.patterns import Patterns
+from slotlab.analysis.pool import Pool
+from slotlab.analysis.populations import is_pooled
 from slotlab.core.events import Probe
 from slotlab.core.recording import Sample
 
@@ -17,7 +19,6 @@ __all__ = ["CODES", "EVIDENCE", "LEVEL", "describe", "judge", "stands_out", "whi
 
 CODES = ("slot", "shared", "shift", "chain")
 EVIDENCE = ("stored", *CODES)
-_FEWEST_FOLDS = 8
 # Enough trials show the faintest trace. It is not stored if it is under this share of the strongest item, and under
 # so many neurons' variance: few in noise, which it has survived, and more where there is none.
 _FAINT, _FAINT_IN_NOISE, _FAINT_WITHOUT = 0.02, 0.1, 2.0
@@ -33,6 +34,7 @@ def which_code(sample: Sample, *, probe: Probe = None) -> xr.Dataset:
 
     Args:
         sample: a Recording or Simulation with activity, its trials in the order in which they were recorded.
+            Its neurons may come from several sessions, or be NaN on trials on which they were not recorded.
         probe: where the delay ends, if not at the go cue: a step, or just before an event such as "cue".
 
     Returns:
@@ -41,13 +43,17 @@ def which_code(sample: Sample, *, probe: Probe = None) -> xr.Dataset:
         evidence) are what that rests on: under "stored" the share of the variance that the item explains, and under
         each code's name the cosine that speaks for it. `slots` counts the leading slots.
     """
-    patterns = Patterns(sample := sample.at(probe))
+    sample = sample.at(probe)
+    if is_pooled(sample):
+        pool = Pool(sample)
+        return judge(pool).assign_attrs(neurons_left_out=pool.left_out)
+    patterns = Patterns(sample)
     for chunk in sample.chunks():
         patterns.add(chunk)
     return judge(patterns)
 
 
-def judge(patterns: Patterns) -> xr.Dataset:
+def judge(patterns: Patterns | Pool) -> xr.Dataset:
     """`which_code`, for a caller that goes through the trials anyway."""
     return _judge(patterns).assign_attrs(describe(patterns.sample))
 
@@ -64,9 +70,9 @@ def describe(sample: Sample) -> dict[str, Any]:
     return {**sample.space.scale._asdict(), "moment": sample.events.go_name}
 
 
-def _judge(patterns: Patterns) -> xr.Dataset:
+def _judge(patterns: Patterns | Pool) -> xr.Dataset:
     windows, length = patterns.windows, len(patterns.windows.own)
-    if len(patterns.folds.levels) < _FEWEST_FOLDS:
+    if not patterns.testable:
         return _withheld(length, "too few trials, or blocks of one value, to test; shuffle trials that were sorted")
     if patterns.confounded:
         return _withheld(length, "the trials are sorted by value, and the activity drifts")

@@ -13,13 +13,14 @@ from slotlab.core.categories import categories_of
 from slotlab.core.conditions import Condition, belongs, checked_columns
 from slotlab.core.errors import InputError, expect
 from slotlab.core.events import Events, Probe
-from slotlab.core.padding import complete_steps
+from slotlab.core.padding import Coverage, coverage
 from slotlab.core.reprs import brief
 from slotlab.core.ring import Ring
 from slotlab.core.spaces import Space
 
 CHUNK_VALUES = 2_000_000  # of activity, held at a time
 _UNSAID = Ring()
+_WIDEST_BIN = 5  # seconds; a larger number is of milliseconds
 _AXES = {
     "stimuli": ("trial", "position"),
     "responses": ("trial", "position"),
@@ -30,6 +31,7 @@ _AXES = {
     "latencies": ("trial", "position"),
     "asked": ("trial", "position"),
     "surplus": ("trial", "response"),
+    "sessions": ("trial",),
 }
 
 
@@ -44,7 +46,7 @@ class Recording:
         events: when the items and the go cue came. Needed with `activity`.
         responses: (trial, position), what was reported for each item; NaN for nothing.
         activity: (trial, time, neuron). It may be memory-mapped: analyses read it a chunk at a time.
-            NaN may pad a trial from its go cue on.
+            NaN fills a neuron's whole trial if it was not recorded then, and may pad a trial from its go cue on.
         inputs: (trial, time, input).
         outputs: (trial, time, output).
         subjects: (trial,), who did each trial.
@@ -55,6 +57,9 @@ class Recording:
         asked: (trial, position), False for an item that was shown but not probed. By default all were.
         surplus: (trial, response), what was reported past the end of the list, padded with NaN.
         ordered: False if it is not known in which order the items were shown. The probed one then comes first.
+        sessions: (trial,), if each session has neurons of its own. A column of `activity` is then another neuron in
+            each. `combine` makes such a Recording.
+        bin_width: of the activity's steps, in seconds. With it, results give time in seconds.
     """
 
     stimuli: np.ndarray
@@ -71,11 +76,19 @@ class Recording:
     asked: np.ndarray | None = field(default=None, kw_only=True)
     surplus: np.ndarray | None = field(default=None, kw_only=True)
     ordered: bool = field(default=True, kw_only=True)
+    sessions: np.ndarray | None = field(default=None, kw_only=True)
+    bin_width: float | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if np.ma.is_masked(self.subjects):
             raise InputError("subjects has masked values. Name the subject of every trial.")
         vars(self).update({name: plain(getattr(self, name), name, axes) for name, axes in _AXES.items()})
+        if self.sessions is not None:
+            vars(self)["sessions"] = np.asarray(self.sessions)
+            if any(own is None or own != own for own in set(np.ravel(self.sessions).tolist())):
+                raise InputError("sessions is NaN or None for some trials. Name the session of every trial.")
+        if self.bin_width is not None:
+            check_bin_width(self.bin_width)
         shape = np.shape(self.stimuli)
         if len(shape) != 2 or 0 in shape or not isinstance(self.stimuli, np.ndarray):
             raise InputError(f"stimuli has shape {shape}; expected an array (trial, position).")
@@ -108,7 +121,7 @@ class Recording:
                 raise InputError("Onsets and then go must be rising whole steps, from 1 and within the activity.")
 
     def __repr__(self) -> str:
-        return brief(self, *_AXES, "space", "conditions", "events")
+        return brief(self, *_AXES, "space", "conditions", "events", "bin_width")
 
     def __len__(self) -> int:
         return len(self.stimuli)
@@ -149,29 +162,48 @@ class Recording:
         """The number of time steps with activity."""
         return 0 if self.activity is None else self.activity.shape[1]
 
-    @functools.cached_property
+    @property
     def steps_from_go(self) -> int:
         """The number of steps, from the go cue on, for which every trial has activity and not padding."""
         if self.events is None or self.events.go is None or self.activity is None:
             return 0
-        complete = np.concatenate([steps for _, steps in self._checked_chunks()])
-        return int((complete - self.events.go).min()) + 1
+        return int((self._coverage.steps - self.events.go).min()) + 1
+
+    @property
+    def recorded(self) -> np.ndarray:
+        """(trial, neuron), False where the activity is NaN throughout."""
+        return self._coverage.recorded
+
+    @property
+    def session_rows(self) -> list[np.ndarray]:
+        """The trials of each session, in the order of their labels."""
+        number = np.zeros(len(self), int) if self.sessions is None else np.unique(self.sessions, return_inverse=True)[1]
+        return np.split(number.argsort(kind="stable"), np.bincount(number).cumsum()[:-1])
+
+    @property
+    def neurons(self) -> int:
+        """The number of neurons that were recorded, in all sessions together."""
+        return sum(int(self.recorded[rows].any(axis=0).sum()) for rows in self.session_rows)
+
+    @functools.cached_property
+    def _coverage(self) -> Coverage:
+        return Coverage(*map(np.concatenate, zip(*(own for _, own in self._checked_chunks()))))
 
     def chunks(self) -> Iterator["Recording"]:
         """The trials in order, a few at a time."""
         return (chunk for chunk, _ in self._checked_chunks())
 
-    def _checked_chunks(self) -> Iterator[tuple["Recording", np.ndarray]]:
-        """Each chunk, and how many steps of activity its trials have."""
+    def _checked_chunks(self) -> Iterator[tuple["Recording", Coverage]]:
+        """Each chunk, and how much of it was recorded."""
         per_trial = self.length**2 + (0 if self.activity is None else math.prod(self.activity.shape[1:]))
         size = max(1, CHUNK_VALUES // per_trial)
         for start in range(0, len(self), size):
             chunk = self[start : start + size]
             if chunk.activity is None:
-                yield chunk, np.zeros(len(chunk), int)
+                yield chunk, Coverage(np.zeros(len(chunk), int), np.zeros((len(chunk), 0), bool))
             else:
                 go = None if chunk.events is None else chunk.events.go
-                yield chunk, complete_steps(chunk.activity, go, lambda i, start=start: f"trial {start + i + 1}")  # type: ignore[misc]
+                yield chunk, coverage(chunk.activity, go, lambda i, start=start: f"trial {start + i + 1}")  # type: ignore[misc]
 
 
 class Sample(Protocol):
@@ -189,6 +221,11 @@ class Sample(Protocol):
     def activity_steps(self) -> int: ...
     def at(self, probe: Probe = None) -> "Sample": ...
     def chunks(self) -> Iterator[Recording]: ...
+
+
+def check_bin_width(width: object) -> None:
+    if not (isinstance(width, int | float | np.number) and 0 < width < _WIDEST_BIN):
+        raise InputError(f"A bin width of {width!r} is not allowed. Give it in seconds, such as 0.05 for 50 ms.")
 
 
 def at_reports(outputs: np.ndarray, events: Events) -> np.ndarray:

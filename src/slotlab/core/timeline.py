@@ -22,6 +22,7 @@ class Timeline:
     report: np.ndarray | None  # (position,), where all trials have the same order; 0 if never asked for
     item_steps: int
     steps: int
+    bin_width: float | None  # in seconds
     _anchor: np.ndarray  # for each step, the event that it is counted from: a position, or -1 for go
     _offset: np.ndarray
     _named: list[str]  # the events in the delay, which are anchors after the positions
@@ -51,12 +52,23 @@ class Timeline:
             report = None if np.ptp(steps, axis=0).any() or steps.min() < 0 else steps[0]
         anchor, offset = np.array(cells).T
         shown = np.array(onsets[: onset.shape[1]])
-        return cls(shown, go_step, report, events.item_steps, len(cells), anchor, offset, named)
+        width = sample.bin_width if isinstance(sample, Recording) else None
+        return cls(shown, go_step, report, events.item_steps, len(cells), width, anchor, offset, named)
 
     @property
     def probe(self) -> int:
         """The last step before the go cue, where memory is read."""
         return self.go - 1
+
+    @property
+    def late(self) -> slice:
+        """The steps, from 0, over which memory is read. A bin of spikes says little: they get half of the delay."""
+        begin = int(np.flatnonzero((self._offset == 0) & (self._anchor >= 0))[-1])
+        return slice((begin + self.probe) // 2 if self.bin_width else self.probe - 1, self.probe)
+
+    def memory(self, chunk: Recording) -> np.ndarray:
+        """A chunk's mean activity (trial, neuron) over the `late` steps."""
+        return self.cut(chunk)[:, self.late].mean(axis=1)
 
     def cut(self, chunk: Recording) -> np.ndarray:
         """A chunk's activity (trial, step, neuron) on this timeline, in float32."""
@@ -73,13 +85,20 @@ class Timeline:
         )
 
     def coords(self) -> dict[str, object]:
-        """Coordinates that tell a result's reader when things happened."""
+        """Coordinates that tell a result's reader when things happened.
+
+        With a bin width, `seconds` are the bins' middles, from the first item's onset, and `late` is the first step
+        at which memory is read.
+        """
         positions = np.arange(1, len(self.onset) + 1)
         coords = {
             "position": positions,
             "time": np.arange(1, self.steps + 1),
             "onset": ("position", self.onset),
         }
+        if self.bin_width:
+            coords["seconds"] = ("time", (np.arange(1, self.steps + 1) - self.onset[0] + 0.5) * self.bin_width)
+            coords |= {"bin_width": self.bin_width, "late": self.late.start + 1}
         return {
             **coords,
             "go": self.go,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from slotlab.core.errors import InputError
-from slotlab.core.padding import complete_steps
+from slotlab.core.padding import coverage
 from slotlab.core.recording import CHUNK_VALUES
 from slotlab.io.tables.activity import LazyActivity
 from slotlab.io.tables.cells import HEADERS, Cells
@@ -46,7 +46,7 @@ class Alignment:
 
     def _check(self, trials: TableTrials, start: int, size: int) -> np.ndarray:
         own = slice(start, start + size)
-        return complete_steps(self.activity[own], self.go[own], lambda i: trials.name(start + i))
+        return coverage(self.activity[own], self.go[own], lambda i: trials.name(start + i)).steps
 
 
 def _labels(trials: TableTrials, coords: dict[str, Any]) -> dict[str, np.ndarray]:
