@@ -1,6 +1,7 @@
 """A user's activity array, read a few trials at a time."""
 
 import math
+import re
 import shutil
 import tempfile
 import weakref
@@ -47,14 +48,18 @@ class LazyActivity:
 
 
 def open_activity(given: Any, axes: str | Sequence[str] | None = None) -> tuple[LazyActivity, dict[str, np.ndarray]]:
-    """An array, an .npy file, or an .npz file with one array or one named "activity".
+    """An array, an .npy file, an .npz file with one array or one named "activity", or FILE.mat or FILE.mat:NAME.
 
     With it come a DataArray's coordinates along its trials, by their names in lower case.
     """
     name = str(given) if isinstance(given, str | Path) else "activity"
     order = axis_order(given, name, ACTIVITY, None if axes is None else parse_axes(axes))
     try:
-        if isinstance(given, str | Path):
+        if matlab := re.fullmatch(r"(.+\.mat)(?::(.*))?", name, re.IGNORECASE):
+            from slotlab.io.tables.formats.matlab_activity import read_matlab_activity
+
+            given = read_matlab_activity(Path(matlab[1]), matlab[2] or "")
+        elif isinstance(given, str | Path):
             return LazyActivity(_File(Path(given), order)), {}
         array = _arranged(np.ma.asarray(given.data if is_named(given) else given, order="K"), order)
     except InputError as error:

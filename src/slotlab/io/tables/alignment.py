@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from slotlab.core.errors import InputError
-from slotlab.core.padding import coverage
+from slotlab.core.padding import Coverage, coverage
 from slotlab.core.recording import CHUNK_VALUES
 from slotlab.io.tables.activity import LazyActivity
 from slotlab.io.tables.cells import HEADERS, Cells
@@ -26,6 +26,7 @@ class Alignment:
         onset: for each row of the table.
         go: for each trial.
         complete: how many bins each trial has before any padding.
+        unrecorded: how many trials of a neuron are NaN throughout.
     """
 
     def __init__(self, trials: TableTrials, activity: LazyActivity, coords: dict[str, Any]) -> None:
@@ -42,11 +43,15 @@ class Alignment:
         self.recorded = places.argsort() if trials.labels["trial"].dtype.kind == "U" else np.arange(len(trials))
         self.onset, self.go = _timing(trials, activity.shape[1])
         size = max(1, CHUNK_VALUES // (activity.shape[1] * activity.shape[2]))
-        self.complete = np.concatenate([self._check(trials, start, size) for start in range(0, len(trials), size)])
+        chunks = (self._check(trials, start, size) for start in range(0, len(trials), size))
+        self.complete, recorded = map(np.concatenate, zip(*chunks))
+        self.unrecorded = int(recorded.size - recorded.sum())
+        if not recorded.any():
+            raise InputError("the activity is NaN throughout. Give trials on which a neuron was recorded.")
 
-    def _check(self, trials: TableTrials, start: int, size: int) -> np.ndarray:
+    def _check(self, trials: TableTrials, start: int, size: int) -> Coverage:
         own = slice(start, start + size)
-        return coverage(self.activity[own], self.go[own], lambda i: trials.name(start + i)).steps
+        return coverage(self.activity[own], self.go[own], lambda i: trials.name(start + i))
 
 
 def _labels(trials: TableTrials, coords: dict[str, Any]) -> dict[str, np.ndarray]:
