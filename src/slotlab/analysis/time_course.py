@@ -28,7 +28,9 @@ def time_course(sample: Recording, design: Design, timeline: Timeline) -> np.nda
             templates[half] = (weights.mT @ design.estimate(indicators[~half], memory[~half])).swapaxes(0, 1)
         start = 0
         for chunk in own.chunks():
-            total += len(own) * np.tensordot(templates[start : start + len(chunk)], timeline.cut(chunk), ((0, 2), (0, 2)))
+            total += len(own) * np.tensordot(
+                templates[start : start + len(chunk)], timeline.cut(chunk), ((0, 2), (0, 2))
+            )
             start += len(chunk)
     late = total[:, timeline.late].mean(axis=1, keepdims=True)
     return total / np.where(late > 0, late, np.nan)

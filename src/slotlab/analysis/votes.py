@@ -27,7 +27,10 @@ def voted_errors(sample: Recording, folds: int, tune_ridge: bool, rng: np.random
     votes = np.zeros((_SEQUENCES, timeline.steps, *space.features(asked[0]).shape), np.float32)
     for own in populations(sample):
         fold = _folds(own.recording, design, folds)
-        estimates, shown = _held_out(own.recording, timeline, fold, tune_ridge, rng), design.indicators(own.recording.stimuli)
+        estimates, shown = (
+            _held_out(own.recording, timeline, fold, tune_ridge, rng),
+            design.indicators(own.recording.stimuli),
+        )
         effects = design.estimate(shown, estimates).reshape(shown.shape[1], *estimates.shape[1:]).astype(np.float32)
         drawn = rng.integers(len(shown), size=_SEQUENCES)
         votes += estimates[drawn] + np.tensordot(indicators - shown[drawn], effects, 1)
@@ -46,7 +49,10 @@ def _held_out(
 ) -> np.ndarray:
     """Estimates (trial, time, position, feature) about their mean, each by the decoder that has not seen its fold."""
     activity = np.concatenate([timeline.memory(chunk) for chunk in recording.chunks()])
-    features, bins = recording.space.features(recording.stimuli), np.concatenate(list(map(timeline.cut, recording.chunks())))
+    features, bins = (
+        recording.space.features(recording.stimuli),
+        np.concatenate(list(map(timeline.cut, recording.chunks()))),
+    )
     estimates = np.zeros((*bins.shape[:2], *features.shape[1:]), np.float32)
     for tested in (fold == k for k in np.unique(fold) if fold.any()):
         sums = products(activity[~tested], features[~tested])

@@ -13,6 +13,7 @@ from slotlab.analysis.verdict import CODES
 from slotlab.core.spaces import Scale
 from slotlab.plot.canvas import CODE_COLORS, ERROR_MAP, RED, colorbar, figure, outside_legend, panels, whole_ticks
 
+SECONDS = "time from the first item (s)"
 _SHORT = {"undetermined": "?"}
 _COMPARED = {
     "slot": "its own, earlier",
@@ -40,15 +41,19 @@ def cross_decoding(
     decoders, steps, items = errors.shape
     gapped = np.pad(errors.to_numpy(), ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
     mosaic = np.concatenate(list(gapped), axis=1)[:, :-1]
-    extent = (0.5, mosaic.shape[1] + 0.5, steps + 0.5, 0.5)
+    # Rows are steps or, where bins have a width, seconds. The decoders were trained from the row `late` on.
+    width = float(errors.coords.get("bin_width", 1))
+    top = float(errors.coords.get("seconds", errors.time)[0]) - width / 2
+    bottom, trained = top + steps * width, (steps + 1 - int(errors.coords.get("late", steps))) * width
+    extent = (0.5, mosaic.shape[1] + 0.5, bottom, top)
     image = ax.imshow(mosaic, cmap=ERROR_MAP, vmin=0, vmax=scale.guess, aspect="auto", extent=extent)
     starts = (items + 1) * np.arange(decoders)
     for start, position in zip(starts, errors.position.values):
         ax.add_patch(
             Rectangle(
-                (start + position - 0.5, steps - 0.5),
+                (start + position - 0.5, bottom - trained),
                 1,
-                1,
+                trained,
                 fill=False,
                 edgecolor=RED,
                 linewidth=1.2,
@@ -59,7 +64,7 @@ def cross_decoding(
         title = f"decoder {position}" if decoders < 11 else str(position)
         ax.annotate(
             f"{title}\n{_SHORT.get(code, code)}".strip(),
-            (start + (items + 1) / 2, 0.5),
+            (start + (items + 1) / 2, top),
             (0, 3),
             textcoords="offset points",
             ha="center",
@@ -72,7 +77,10 @@ def cross_decoding(
     ax.set_xticks([start + item for start in starts for item in marked], list(map(str, marked)) * decoders)
     ax.set(xlabel="tested on item", ylabel="tested at step")
     ax.spines[:].set_visible(False)
-    whole_ticks(ax.yaxis)
+    if "seconds" in errors.coords:
+        ax.set_ylabel(SECONDS)
+    else:
+        whole_ticks(ax.yaxis)
     colorbar(image, ax, scale.label)
 
 

@@ -16,9 +16,22 @@ from slotlab.analysis.arguments import Geometry, Made
 from slotlab.analysis.plane_pairs import plane_pairs
 from slotlab.analysis.verdict import LEVEL
 from slotlab.core.spaces import Scale
-from slotlab.plot.canvas import ANGLE_MAP, BLUE, GRAY, RED, angle_colors, figure, literal, panels
+from slotlab.plot.canvas import (
+    ANGLE_MAP,
+    BLUE,
+    GRAY,
+    RED,
+    angle_colors,
+    figure,
+    literal,
+    ordered_colors,
+    outside_legend,
+    panels,
+)
+from slotlab.plot.decoding import SECONDS
 
 Alignment = Annotated[xr.Dataset, Made('sl.dissect(net)["alignment"]', "other_condition")]
+Timed = Annotated[xr.Dataset, Made("sl.subspaces() on a Recording with a bin_width", "course")]
 _COLUMNS, _MOST_NUMBERED = 6, 40
 _COMPARED = {
     "items": "Two items of\none condition",
@@ -100,6 +113,24 @@ def trajectories(result: Geometry, positions: Sequence[int] | None = None, *, ax
         paths = np.pad(paths, ((0, 0), (1, 0), (0, 0)))  # before it comes, an item adds nothing
         panel.add_collection(LineCollection(list(paths), colors=_colors(own), linewidths=0.9))
         _dots(panel, own)
+
+
+@figure((5.2, 2.6))
+def time_course(result: Timed, positions: Sequence[int] | None = None, *, ax: Axes | None = None) -> None:
+    """How much of its late pattern each item has over time, in held-out trials. Dotted lines are the onsets."""
+    assert ax
+    result = result.sel(position=list(positions or result.position.values))
+    begins = result.seconds - result.bin_width / 2
+    end = float(begins.sel(time=result.go - 1) + result.bin_width)
+    ax.axvspan(float(begins.sel(time=result.late)), end, color="0.92", linewidth=0)
+    ax.axhline(0, color="black", linewidth=0.6)
+    for position, color in zip(result.position.values, ordered_colors(result.position.size)):
+        own = result.sel(position=position)
+        ax.axvline(float(begins.sel(time=own.onset)), color=color, linestyle=":", linewidth=0.9)
+        ax.plot(own.seconds, own.course, color=color, label=f"item {position}")
+    ax.set(xlabel=SECONDS, ylabel="its late pattern (late = 1)")
+    ax.margins(x=0.01)
+    outside_legend(ax)
 
 
 @figure((5, 2.6))

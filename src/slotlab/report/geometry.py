@@ -9,7 +9,7 @@ from slotlab.analysis.seam import View
 from slotlab.analysis.verdict import LEVEL, stands_out
 from slotlab.core import circular
 from slotlab.core.spaces import Scale
-from slotlab.plot.geometry import principal_angles, rings, trajectories
+from slotlab.plot.geometry import principal_angles, rings, time_course, trajectories
 from slotlab.report.blocks import Block, Figure, gathered
 from slotlab.report.topic import Topic
 from slotlab.report.words import moment, named, paragraph, sentence, span
@@ -49,6 +49,15 @@ def _stored(result: xr.Dataset) -> xr.Dataset:
     return result.sel(position=stored, other=stored)
 
 
+def read_at(result: xr.Dataset) -> str:
+    """Where memory was read."""
+    if "seconds" not in result.coords:
+        return f"just before {moment(result)}"
+    start, stop = (float(result.seconds.sel(time=step)) for step in (result.late, result.go - 1))
+    half = float(result.bin_width) / 2
+    return f"from {start - half:z.3g} to {stop + half:.3g} s, before {moment(result)}"
+
+
 def describe_shapes(result: xr.Dataset) -> str:
     stored = _stored(result)
     if not stored.position.size:
@@ -56,10 +65,10 @@ def describe_shapes(result: xr.Dataset) -> str:
     size = f"{span(stored.dimensionality, '{:.1f}'.format)} dimensions"
     if not Scale.of(result).period:
         which = named("item", stored.position.values)
-        return f"Just before {moment(result)}, the {result.value.size} categories of {which} spread over {size}."
+        return sentence([f"{read_at(result)}, the {result.value.size} categories of {which} spread over {size}"])
     shapes = gathered(zip(map(shape_of, stored.ring.to_numpy()), stored.position.values))
     clauses = [f"of {named('item', own)} form {shape}" for shape, own in shapes.items()]
-    return f"Just before {moment(result)}, the values {'; those '.join(clauses)}. They spread over {size}."
+    return sentence([f"{read_at(result)}, the values {'; those '.join(clauses)}. They spread over {size}"])
 
 
 def _between(stored: xr.Dataset) -> str:
@@ -94,6 +103,20 @@ def _arrivals(shown: xr.Dataset) -> str:
     )
 
 
+def _rises(shown: xr.Dataset) -> str:
+    """When each item comes to have half of its late pattern."""
+    rises = []
+    for course, onset in zip(shown.course.to_numpy(), shown.onset.values):
+        # The step from which, summed to the end, it is furthest above a half. One noisy bin does not move that.
+        excess = course[onset - 1 : int(shown.go) - 1] - 0.5
+        rises.append(int(excess[::-1].cumsum()[::-1].argmax()) * float(shown.bin_width))
+    return sentence(
+        f"{named('item', own, ('has', 'have'))} half of it "
+        + (f"from {rise:.3g} s after the onset" if rise else "from the first bin on")
+        for rise, own in gathered(zip(rises, shown.position.values)).items()
+    )
+
+
 def _figures(view: View) -> Iterator[Block]:
     result = _geometry(view)
     stored = _stored(result)
@@ -112,10 +135,20 @@ def _figures(view: View) -> Iterator[Block]:
     yield Figure("rings", "Each item's values", caption, rings, (result, positions), numbers, folded=is_noise)
     if is_noise:
         return
-    caption = (
-        f"{_arrivals(shown)} Paths start in the centre, before the item comes, and end just before {moment(result)}."
+    if timed := "course" in result:
+        caption = (
+            "An item's pattern in the grey stretch is taken from one half of the trials, and sought in the other. "
+            f"{_rises(shown)} Dotted lines are the onsets. Where timing varies, each stretch between two events is "
+            "cut to its shortest."
+        )
+        yield Figure(
+            "time-course", "Each item's pattern in time", caption, time_course, (result, positions), shown.course
+        )
+    paths = f"Paths start in the centre, before the item comes, and end just before {moment(result)}."
+    caption = paragraph("" if timed else _arrivals(shown), paths)
+    yield Figure(
+        "trajectories", "Trajectories", caption, trajectories, (result, positions), result.trajectory, folded=timed
     )
-    yield Figure("trajectories", "Trajectories", caption, trajectories, (result, positions), result.trajectory)
     if stored.position.size > 1:
         caption = (
             f"{_between(_stored(shown.isel(position=slice(_MOST_PAIRED))))} Red: two items. Grey: two halves of the "
@@ -124,7 +157,7 @@ def _figures(view: View) -> Iterator[Block]:
         control = result.control_angle
         numbers = result[["angle"]].assign(control=control.mean("split"), control_sd=control.std("split"))
         arguments = (stored, _MOST_PAIRED)
-        yield Figure("angles", "Angles between planes", caption, principal_angles, arguments, numbers, folded=True)
+        yield Figure("angles", "Angles between planes", caption, principal_angles, arguments, numbers, folded=not timed)
 
 
 GEOMETRY = Topic("geometry", SECTION, _figures, "What shape does the code have?", _answer)

@@ -11,8 +11,9 @@ from slotlab.analysis.verdict import CODES, LEVEL
 from slotlab.core.spaces import Scale
 from slotlab.plot.decoding import cross_decoding, verdicts
 from slotlab.report.blocks import Block, Figure, Table, gathered
+from slotlab.report.geometry import read_at
 from slotlab.report.topic import Topic
-from slotlab.report.words import moment, named, paragraph, sentence
+from slotlab.report.words import counted, moment, named, paragraph, sentence
 
 SECTION = "The code"
 _STATES = {
@@ -78,7 +79,12 @@ def _blocks(view: View) -> Iterator[Block]:
     if "decoding" in view.older:
         yield "These verdicts are those of an older analysis. They cannot be redone without the weights."
     else:
-        caption = paragraph(describe_codes(result), "Whiskers are one-sided 99% bounds, and ? is undetermined.")
+        left = int(result.attrs.get("neurons_left_out", 0))
+        caption = paragraph(
+            describe_codes(result),
+            "Whiskers are one-sided 99% bounds, and ? is undetermined.",
+            f"Left out, with too few trials or blocks to test: {counted(left, 'neuron')}." * bool(left),
+        )
         numbers = result[["transfer", "standard_error", "code"]]
         yield Figure("verdicts", "The evidence for each code", caption, verdicts, (result,), numbers)
         caption = (
@@ -90,7 +96,9 @@ def _blocks(view: View) -> Iterator[Block]:
         yield Table("What each verdict rests on", caption, rows, folded=True)
     caption = paragraph(
         describe_decoders(result),
-        f"Each is trained in its red box, just before {moment(result)}, and tested everywhere.",
+        f"Each is trained in its red box, {read_at(result)}, and tested everywhere.",
+        "Neurons that were not recorded together have decoders of their own, whose estimates are added."
+        * ("neurons_left_out" in result.attrs),
     )
     yield Figure("cross-decoding", "Cross-decoding", caption, cross_decoding, (result,), result.error)
 
@@ -98,12 +106,14 @@ def _blocks(view: View) -> Iterator[Block]:
 def describe_decoders(result: xr.Dataset) -> str:
     """What each decoder reads at the steps before its own."""
     guess, probe, kinds = Scale.of(result).guess, int(result.go) - 1, []
+    late = int(result.coords.get("late", probe)) - 1
     for i, (error, onset) in enumerate(zip(result.error.to_numpy()[:, :probe], result.onset.values)):
         gain = guess - error  # over guessing
-        since = gain[min(onset, probe - 1) :, i] > gain[-1, i] / 3
-        if gain[-1, i] < 0.15 * guess:
+        trained = gain[late:, i].mean()
+        since = gain[min(onset, probe - 1) :, i] > trained / 3
+        if trained < 0.15 * guess:
             kinds.append("little or nothing")
-        elif (np.delete(gain[:-1], i, axis=1) > gain[-1, i] / 2).any():
+        elif (np.delete(gain[:late], i, axis=1) > trained / 2).any():
             kinds.append("other items too, at earlier steps")
         else:
             column = len(since) > 1 and since.mean() > 0.5
