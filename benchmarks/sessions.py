@@ -1,4 +1,4 @@
-"""How often neurons that were not recorded together give a verdict on noise, and how they compare with the same at once.
+"""The verdict on neurons that were not recorded together: on noise, and beside the same neurons at once.
 
 python benchmarks/sessions.py [--draws N]
 
@@ -54,8 +54,8 @@ def come_and_go(rng: Generator) -> list[sl.Recording]:
     return with_gaps(rng, (trial >= rng.integers(0, 170, 20)) & (trial < rng.integers(230, 400, 20)))
 
 
-def sorted_afterwards(rng: Generator) -> list[sl.Recording]:
-    sessions = [noise(rng, items(rng, 150), drift=2) for _ in range(20)]
+def sorted_afterwards(rng: Generator, block: int = 1) -> list[sl.Recording]:
+    sessions = [noise(rng, items(rng, 300 // block).repeat(block, 0), drift=3) for _ in range(20)]
     return [own[own.stimuli[:, 0].argsort(kind="stable")] for own in sessions]
 
 
@@ -69,6 +69,7 @@ NOISES: dict[str, Callable[[Generator], list[sl.Recording]]] = {
     "each session favours some items": favorite_items,
     "blocks of 10, drift": lambda rng: [noise(rng, items(rng, 20).repeat(10, 0), drift=2) for _ in range(20)],
     "sorted afterwards, drift": sorted_afterwards,
+    "blocks of 5, sorted afterwards, drift": lambda rng: sorted_afterwards(rng, 5),
     "recorded in sorted order, drift": lambda rng: [noise(rng, in_order(rng), drift=2) for _ in range(20)],
     "one session given as 20, shared noise": reused_trials,
     "neurons come and go, shared noise": come_and_go,

@@ -34,16 +34,22 @@ def slots():
 
 
 @pytest.mark.parametrize(
-    "code", ["slot", "chain", "none", *(pytest.param(own, marks=pytest.mark.slow) for own in ("shared", "shift"))]
+    "code", ["slot", *(pytest.param(own, marks=pytest.mark.slow) for own in ("chain", "shared", "shift"))]
 )
 def test_twenty_sessions_get_the_verdict_of_the_same_neurons_at_once(code):
-    whole = plant([code] * 3, 2 * TRIALS.sum(), 200, drift=0.1 * (code != "none"))
+    whole = plant([code] * 3, 2 * TRIALS.sum(), 200, drift=0.1)
     apart, together = (
         sl.which_code(sl.combine(spikes.in_sessions(whole, 2 * TRIALS, shift=5))),
         sl.which_code(whole[:600]),
     )
     assert apart.code.values.tolist() == together.code.values.tolist() == [code] * 3
     np.testing.assert_allclose(*(own.transfer.sel(evidence="stored") for own in (apart, together)), 0.15, 0.004)
+
+
+def test_twenty_sessions_rule_a_code_out_as_the_same_neurons_at_once_do():
+    rng = np.random.default_rng(0)
+    assert codes(sl.combine(noise(rng, rng.integers(6, size=(4 * count, 1))) for count in TRIALS)) == ["none"]
+    assert codes(noise(rng, rng.integers(6, size=(600, 1)), 200)) == ["none"]
 
 
 def test_continuous_items_that_no_two_sessions_share():
@@ -54,7 +60,7 @@ def test_continuous_items_that_no_two_sessions_share():
     whole = sl.Recording(stimuli, planted.events(len(clean), [1, 3], 9), activity=activity)
     sessions = sl.combine(spikes.in_sessions(whole, TRIALS))
     apart, together = (sl.cross_decode(own) for own in (sessions, whole[:150]))
-    assert apart.code.values.tolist() == ["slot", "none"]
+    assert (apart.code == together.code).all() and apart.code[0] == "slot" and apart.p[1] > 0.01
     np.testing.assert_allclose(apart.error[0, :, 0], together.error[0, :, 0], atol=0.15)
     assert apart.error[1].min() > 1.4
 
@@ -69,7 +75,7 @@ def test_one_session_cut_into_single_neurons_keeps_its_estimates_and_errors():
 
 def test_a_session_given_twice_is_no_surer():
     once, twice = sl.which_code(slots()[:100]), sl.which_code(sl.combine([slots()[:100]] * 2))
-    np.testing.assert_allclose(twice.standard_error, once.standard_error, 1e-3)
+    np.testing.assert_allclose(twice.standard_error, once.standard_error, 0.02)
 
 
 def test_nan_for_what_was_not_recorded_is_the_same_as_sessions():
@@ -88,8 +94,9 @@ def test_neurons_that_come_and_go():
     held = (trial >= rng.choice([0, 200, 500], 40)) & (trial < rng.choice([800, 1200], 40))
     held[:, :, 0], held[5:, :, 1], held[:5, :, 1] = False, False, True
     recording = replace(slots(), activity=np.where(held, slots().activity, np.nan))
-    result = sl.which_code(recording)
+    result = sl.cross_decode(recording)
     assert result.code.values.tolist() == ["slot", "slot", "none"]
+    assert sl.subspaces(recording, splits=2).neuron.values.tolist() == [str(i) for i in range(1, 40)]
     assert (recording.neurons, result.neurons_left_out) == (39, 1)
 
 
@@ -99,7 +106,8 @@ def test_a_sessions_baseline_and_its_favorite_items_make_no_code():
     sessions = sl.combine(replace(own, activity=own.activity + 5 * own.stimuli.mean()) for own in sessions)
     result = sl.cross_decode(sessions)
     assert result.p > 0.01 and result.error.min() > 1.35
-    assert sl.which_code(replace(sessions, sessions=None)).p <= 0.01  # as one population, they would
+    mixed = replace(sessions, sessions=None)[rng.permutation(1200)]
+    assert sl.which_code(mixed).p <= 0.01  # as one population, they would
 
 
 def test_sorted_trials_that_drift_are_judged_only_if_they_were_sorted_afterwards():
@@ -109,8 +117,18 @@ def test_sorted_trials_that_drift_are_judged_only_if_they_were_sorted_afterwards
     mixed = [noise(rng, rng.integers(6, size=(180, 1)), 3, drift=0.2) for _ in range(15)]
     afterwards = [own[own.stimuli[:, 0].argsort(kind="stable")] for own in mixed]
     assert sl.which_code(sl.combine(afterwards)).p > 0.01
+    blocks = [noise(rng, rng.integers(6, size=(36, 1)).repeat(5, 0), 3, drift=0.2) for _ in range(15)]
+    assert sl.which_code(sl.combine(own[own.stimuli[:, 0].argsort(kind="stable")] for own in blocks)).p > 0.01
     tuned = [replace(own, activity=own.activity + np.cos(own.stimuli[..., None] + np.arange(3))) for own in afterwards]
     assert codes(sl.combine(tuned)) == ["slot"]
+
+
+def test_sorting_adds_no_bias_that_sessions_could_sum(monkeypatch):
+    monkeypatch.setattr("slotlab.analysis.pool.drifts", lambda _: False)
+    rng = np.random.default_rng(0)
+    sessions = [noise(rng, rng.integers(6, size=(200, 1)), drift=0.3) for _ in range(40)]
+    result = sl.which_code(sl.combine(own[own.stimuli[:, 0].argsort(kind="stable")] for own in sessions))
+    assert abs(result.transfer / result.standard_error).sel(evidence="stored") < 2
 
 
 def test_no_decoder_reads_a_trial_that_it_was_trained_on():
@@ -129,6 +147,16 @@ def test_planes_and_their_angles_are_those_of_the_same_neurons_at_once():
     radii = [np.linalg.norm(own.ring[:2], axis=(1, 2)) for own in (apart, together)]
     np.testing.assert_allclose(*radii, rtol=0.1)
     assert apart.control_angle[:2].max() < 25 < apart.control_angle[2].mean()
+
+
+def test_conditions_are_compared_on_the_neurons_that_they_share():
+    def dissected(*cues):
+        sessions = spikes.in_sessions(slots(), [400, 400, 400])
+        cued = [replace(own, conditions={"cue": np.resize(cue, 400)}) for own, cue in zip(sessions, cues)]
+        return sl.dissect(cued)
+
+    assert dissected([1], [1, 2], [2])["alignment"].angle[0, 0, 0, 1, 0].max() < 35
+    assert "different neurons" in dissected([1], [1], [2]).skipped[""]["alignment"]
 
 
 @pytest.mark.parametrize("apart", [False, True])

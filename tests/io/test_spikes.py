@@ -209,15 +209,15 @@ def test_the_command_that_a_refusal_shows_works(tmp_path):
     refused = CliRunner().invoke(app, ["analyze", "--trials", str(ZHENG), "-o", str(tmp_path)])
     assert "recognition_table (180 rows)" in refused.stderr
     assert CliRunner().invoke(app, shlex.split(refused.stderr.splitlines()[-1])[1:]).exit_code == 0
-    assert "35 neurons over 85 bins of 0.1 s" in (tmp_path / "report.html").read_text("utf-8")
+    assert "Activity: 35 neurons" in (tmp_path / "report.html").read_text("utf-8")
 
 
 RATES = np.arange(24.0).reshape(2, 4, 3)
-IN_BINS = pd.DataFrame({"trial": [1, 2], "position": 1, "stimulus": [0.1, 2.2], "onset": 1, "go": 4})
+IN_BINS = pd.DataFrame({"trial": [1, 2], "position": 1, "stimulus": ["x", "y"], "onset": 1, "go": 4})
 
 
 def from_matlab(name, **options):
-    return np.asarray(sl.read_trials(IN_BINS, name, **options)[0].activity)
+    return np.asarray(sl.read_trials(IN_BINS, name, unit="category", **options)[0].activity)
 
 
 def test_matlab_arrays(tmp_path):

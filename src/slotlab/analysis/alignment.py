@@ -7,11 +7,12 @@ import pandas as pd
 import xarray as xr
 
 from slotlab.analysis.geometry import planes, principal_angles
+from slotlab.analysis.populations import neuron_names
 from slotlab.analysis.seam import Analysis, Source
 from slotlab.analysis.verdict import describe, stands_out, which_code
 from slotlab.core.conditions import label, part_key
 from slotlab.core.errors import NotApplicable
-from slotlab.core.recording import Sample
+from slotlab.core.recording import Recording, Sample
 
 _TRIALS = 1000
 _NOTHING = {"code": "", "reason": "", "reported": False, "clear": False}  # of a position that has not been shown
@@ -42,13 +43,23 @@ def alignment(source: Source, rng: np.random.Generator) -> xr.Dataset:
             join="outer",
             fill_value=_NOTHING,
         )
-        basis = found.basis.fillna(0).to_numpy()
+        basis = _shared(found.basis)
         angles = principal_angles(basis[:, :, None, None], basis)
         found["angle"] = ("condition", "position", "other_condition", "other", "pc"), angles
         coords = {"other_condition": labels.to_numpy(), "other": found.position.to_numpy()}
-        moments[describe(samples[0])["moment"]] = found.drop_vars("basis").assign_coords(coords)
+        moments[describe(samples[0])["moment"]] = found.drop_dims("neuron").assign_coords(coords)
     index = pd.Index(list(moments), name="moment")
     return xr.concat(moments.values(), index, join="outer", fill_value=_NOTHING)
+
+
+def _shared(basis: xr.DataArray) -> np.ndarray:
+    """The planes within the neurons that every condition has. On different neurons, any two would be orthogonal."""
+    shared, planes = basis.notnull().any(["position", "pc"]).all("condition").to_numpy(), basis.fillna(0).to_numpy()
+    if shared.all():
+        return planes
+    if shared.sum() < basis.pc.size:
+        raise NotApplicable("the conditions were recorded on different neurons")
+    return np.linalg.qr(planes[:, :, shared])[0]
 
 
 def _holds(sample: Sample, name: str) -> bool:
@@ -63,6 +74,8 @@ def _one(sample: Sample, verdict: xr.Dataset | None) -> xr.Dataset:
     report = np.zeros_like(sample.stimuli) if sample.events.report is None else sample.events.report
     verdict = (which_code(sample) if verdict is None else verdict).drop_attrs()
     result = verdict[["code", "reason", "p"]].assign(clear=stands_out(verdict)).reset_coords(drop=True)
+    if isinstance(sample, Recording):
+        result = result.assign_coords(neuron=neuron_names(sample))
     return result.assign(basis=planes(sample, splits=0).basis.variable, reported=("position", (report > 0).all(axis=0)))
 
 

@@ -11,10 +11,19 @@ _RUNS_PER_LEVEL = 20
 
 
 class Trends(NamedTuple):
-    """(run, neuron): the `excess` of trend over noise, and how much of it is `undone` when the next run starts."""
+    """Arrays (run, neuron), in units of the noise.
+
+    Attributes:
+        excess: of a run's trend over what noise gives.
+        undone: how much of that is taken back where the next run starts.
+        unlike: the excess of its trend's difference from the other runs'.
+        apart: likewise, of its mean's.
+    """
 
     excess: np.ndarray
     undone: np.ndarray
+    unlike: np.ndarray
+    apart: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +47,8 @@ class Folds:
         classes = classes[:, np.ptp(classes, axis=0) > 0]
         order, sorted_runs = np.arange(len(classes)), _sorted_runs(classes)
         if sorted_runs is not None:
-            # Sorting has lost the order of recording, but for the order among trials of one sequence.
-            _, sequence, sizes = np.unique(classes, axis=0, return_inverse=True, return_counts=True)
-            rank = np.argsort(np.argsort(sequence, kind="stable")) - (np.cumsum(sizes) - sizes)[sequence]
-            order = np.argsort((rank + np.random.default_rng(0).random(len(sizes))[sequence]) / sizes[sequence])
+            # Sorting has lost the order of recording. Folds that guessed at it would share their errors.
+            order = np.random.default_rng(0).permutation(order)
         changes = np.diff(classes[order], axis=0) != 0
         runs = 1 + int(changes.sum(axis=0).min()) if changes.size else 1
         # A fold ends only where a block does, at the position whose blocks are the longest.
@@ -74,18 +81,28 @@ class Folds:
         falls = ((means + slopes)[:-1] - (means - slopes)[1:]) / 2
         others = (slopes.sum(axis=0) - slopes[:-1] - slopes[1:]) / max(len(runs) - 2, 1)
         undone = falls * others * sizes.mean() / jitter.mean(axis=0) if len(runs) > 2 else np.zeros_like(excess)
-        return [Trends(excess, undone)]
+        spread = np.mean([own.var(axis=0, ddof=1) for own in runs], axis=0)
+        unlike = _scatter(slopes, sizes) - jitter.mean(axis=0)
+        apart = _scatter(means, np.array([[len(own)] for own in runs])) - spread
+        return [Trends(excess, undone, unlike / spread, apart / spread)]
 
 
 def drifts(populations: Sequence[Trends]) -> bool:
     """Whether activity has trends within sorted runs, which could as well lie between them.
 
-    They cannot if each run starts afresh. The trials were then sorted afterwards, and every run has the whole drift.
+    They do not if each run starts afresh: the trials were then sorted afterwards, and every run has the whole drift.
+    But if the values had come in blocks, each run has other pieces of it. The runs' trends then differ, and a random
+    walk makes their means differ up to about twice as much.
     """
     if not populations:
         return False
-    (excess, error), (undone, doubt) = map(_mean, zip(*populations))
-    return excess > 4 * error and undone < max(excess / 2, 4 * doubt)
+    (excess, error), (undone, doubt), (unlike, _), (apart, _) = map(_mean, zip(*populations))
+    return excess > 4 * error and (undone < max(excess / 2, 4 * doubt) or apart < 2 * unlike)
+
+
+def _scatter(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Each run's term in the mean square between runs, of values (run, neuron) that rest on `sizes` (run, 1)."""
+    return sizes * (values - sizes.T @ values / sizes.sum()) ** 2 * len(values) / max(len(values) - 1, 1)
 
 
 def _mean(populations: Sequence[np.ndarray]) -> tuple[float, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from slotlab.core.errors import InputError
+from slotlab.core.errors import NotApplicable
 from slotlab.core.recording import CHUNK_VALUES, Recording, Sample
 from slotlab.core.sessions import numbered
 
@@ -37,6 +37,15 @@ def is_pooled(sample: Sample) -> TypeGuard[Recording]:
     return (sample.sessions is not None and (sample.sessions != sample.sessions[0]).any()) or not sample.recorded.all()
 
 
+def neuron_names(whole: Recording) -> list[str]:
+    """Of the neurons that were recorded, in their order: "SESSION/COLUMN", or without sessions the column."""
+    return [
+        f"{column}" if whole.sessions is None else f"{whole.sessions[rows[0]]}/{column}"
+        for rows in whole.session_rows
+        for column in np.flatnonzero(whole.recorded[rows].any(axis=0))
+    ]
+
+
 def populations(whole: Recording) -> Iterator[Population]:
     """Session by session. Few are held at a time."""
     if not is_pooled(whole):
@@ -44,7 +53,7 @@ def populations(whole: Recording) -> Iterator[Population]:
         yield Population(trials, np.arange(whole.recorded.shape[1]), trials, whole)
         return
     if not whole.recorded.any():
-        raise InputError("The activity is NaN throughout. Give trials on which a neuron was recorded.")
+        raise NotApplicable("the activity is NaN throughout, so no neuron was recorded on these trials")
     bare, first = replace(whole, activity=None, inputs=None, outputs=None, sessions=None), 0
     for rows in whole.session_rows:
         recorded = whole.recorded[rows].T

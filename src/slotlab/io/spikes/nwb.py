@@ -21,6 +21,7 @@ from slotlab.io.tables.advice import Option, Refusal, counted, listed, naming
 from slotlab.io.tables.columns import Columns
 from slotlab.io.tables.labels import natural
 from slotlab.io.tables.sheet import Sheet, limit_cells
+from slotlab.io.tables.sources import SUFFIXES
 from slotlab.io.tables.text import is_number
 
 MAX_SESSIONS, MAX_SPIKES = 500, 100_000_000  # the spikes of one unit
@@ -54,7 +55,7 @@ def read_nwb(
     """
     expect("files", files, str | os.PathLike | Sequence, "a path, or a list of paths")
     given = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
-    paths = list({path.resolve(): path for path in nwb_files(given)}.values())
+    paths = list({path.resolve(): path for path in _files(given)}.values())
     if not 0 < len(paths) <= MAX_SESSIONS:
         raise InputError(f"{listed(given, 3)}: there are {len(paths):,} NWB files. Give 1 to {MAX_SESSIONS}.")
     named = Columns(columns or {})
@@ -67,17 +68,25 @@ def read_nwb(
         return read_sessions(source, sessions, columns or {}, bin_width, window, options)
 
 
-def nwb_files(given: Iterable[Path]) -> list[Path]:
+def _files(given: Iterable[Path]) -> list[Path]:
     """With each folder or pattern replaced by its NWB files."""
     paths = []
     for path in given:
         inside = path.rglob("*") if path.is_dir() else [] if path.exists() else path.parent.glob(path.name)
-        found = sorted((own for own in inside if is_nwb(own) and own.name[0] != "."), key=lambda own: natural(str(own)))
+        found = sorted(
+            (own for own in inside if _is_nwb(own) and own.name[0] != "."), key=lambda own: natural(str(own))
+        )
         paths += found or [path] * (not path.is_dir())
     return paths
 
 
-def is_nwb(path: Path) -> bool:
+def are_nwb(given: Sequence[Path]) -> bool:
+    """Whether these are NWB files, or folders that have those and no tables."""
+    inside = (own for path in given if path.is_dir() for own in path.iterdir())
+    return not any(own.suffix.lower() in SUFFIXES for own in inside) and {*map(_is_nwb, _files(given))} == {True}
+
+
+def _is_nwb(path: Path) -> bool:
     return path.suffix.lower() == ".nwb"
 
 
@@ -122,7 +131,7 @@ def _session(nwb: Any, name: str, chosen: str | None, columns: Columns, unit: st
             *_guesses(frame, lacking, unit),
         )
     held = units["obs_intervals"][:] if "obs_intervals" in units.colnames else [None] * len(units)
-    invalid = [nwb.invalid_times[end][:] if nwb.invalid_times else [] for end in ("start_time", "stop_time")]
+    invalid: list[Any] = [nwb.invalid_times[end][:] if nwb.invalid_times else [] for end in ("start_time", "stop_time")]
     return Session(f"{name}, {key}", sheet, units["spike_times"], held, np.column_stack(invalid))
 
 

@@ -38,7 +38,7 @@ class TableOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False)
 class Session:
-    """`spikes[i]` gives a unit's times, and `observed[i]` its intervals (interval, 2) if it was not there throughout."""
+    """`spikes[i]` gives a unit's times, and `observed[i]` its intervals (interval, 2) if it came or went."""
 
     name: str
     sheet: Sheet

@@ -140,7 +140,8 @@ def _grids(sheet: Sheet, columns: Columns, places: dict[str, list[int]]) -> tupl
     for name, own in grids.items():
         if own.shape[1] != (due := width if name in ("stimulus", "response", "onset") else 1):
             raise InputError(
-                f"it has {counted(width, 'item')} in a row, and {own.shape[1]} of {name}. Name {due} with --column {name}=..."
+                f"it has {counted(width, 'item')} in a row, and {own.shape[1]} of {name}. "
+                f"Name {due} with --column {name}=..."
             )
     if width > MAX_LENGTH:
         raise InputError(f"it has {width} items in a row. The limit is {MAX_LENGTH} a trial.")
