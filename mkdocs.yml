@@ -32,6 +32,7 @@ nav:
       - how-to/dynamics.md
       - how-to/data.md
       - how-to/behavior.md
+      - how-to/neurons.md
       - how-to/rules.md
   - Results:
       - replication.md

@@ -47,6 +47,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     """Commands run on tiny settings, in this process, and skip the drawing that other tests cover."""
     if "torch" in page.read_text("utf-8"):
         pytest.importorskip("torch")
+    if "import pynwb" in page.read_text("utf-8"):
+        pytest.importorskip("pynwb")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr("slotlab.report.pictures.render", lambda _: Picture(b"", b""))

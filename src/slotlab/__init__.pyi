@@ -36,9 +36,12 @@ from .core.record import record as record
 from .core.recording import Recording as Recording
 from .core.recording import Sample as Sample
 from .core.ring import Ring as Ring
+from .core.sessions import combine as combine
 from .core.spaces import Scale as Scale
 from .core.spaces import Space as Space
 from .core.trials import Trials as Trials
+from .io.spikes.nwb import read_nwb as read_nwb
+from .io.spikes.reader import read_spikes as read_spikes
 from .io.tables.reader import read_trials as read_trials
 from .learners.loop import DivergedError as DivergedError
 from .learners.loop import Trainer as Trainer

@@ -9,12 +9,14 @@ import xarray as xr
 from slotlab.analysis.arguments import Decoding, checked
 from slotlab.analysis.decoders import Decoder, products
 from slotlab.analysis.patterns import Patterns
+from slotlab.analysis.populations import is_pooled
 from slotlab.analysis.seam import Analysis, Source
-from slotlab.analysis.verdict import judge
+from slotlab.analysis.verdict import judge, which_code
+from slotlab.analysis.votes import voted_errors
 from slotlab.core.errors import InputError
 from slotlab.core.events import Probe
 from slotlab.core.recording import Sample
-from slotlab.core.spaces import Scale
+from slotlab.core.spaces import Scale, Space
 from slotlab.core.timeline import Timeline
 from slotlab.models.simulation import Simulation
 
@@ -53,6 +55,10 @@ def cross_decode(
     length, timeline = sample.stimuli.shape[1], Timeline.of(tested)
     if folds < 2 or tested.stimuli.shape[1] != length:
         raise InputError("cross_decode() needs 2 or more folds, and a test set of the same sequence length.")
+    if is_pooled(sample) and test is None:
+        return _result(which_code(sample), voted_errors(sample, folds, tune_ridge, rng), timeline, space, slot_error)
+    if is_pooled(sample) or is_pooled(tested):
+        raise InputError("Neurons that were not recorded together are cross-validated. Leave out `test`.")
     patterns, jitter = Patterns(tested), 0.01 * sample.model if jitter is None else jitter
     if test is None:
         fold = rng.permutation(len(sample.stimuli))[patterns.originals] % folds
@@ -76,27 +82,27 @@ def cross_decode(
         patterns.add(chunk)
         start += len(chunk)
 
-    error = total.transpose(1, 0, 2) / len(fold)
+    return _result(judge(patterns), total.transpose(1, 0, 2) / len(fold), timeline, space, slot_error)
+
+
+def _result(verdict: xr.Dataset, error: np.ndarray, timeline: Timeline, space: Space, slot_error: float) -> xr.Dataset:
+    length = len(error)
     # Where the item comes at the decoder's own step there is nothing to average, and so no slot.
     score = [
         error[i, onset : timeline.probe, i].mean() if onset < timeline.probe else space.scale.guess
         for i, onset in enumerate(timeline.onset)
     ]
-    return (
-        judge(patterns)
-        .assign(
-            error=(("position", "time", "item"), error),
-            slot_score=("position", score),
-            first_non_slot=next((i for i, value in enumerate(score, 1) if value > slot_error), length + 1),
-        )
-        .assign_coords({**timeline.coords(), "item": np.arange(1, length + 1)})
-    )
+    return verdict.assign(
+        error=(("position", "time", "item"), error),
+        slot_score=("position", score),
+        first_non_slot=next((i for i, value in enumerate(score, 1) if value > slot_error), length + 1),
+    ).assign_coords({**timeline.coords(), "item": np.arange(1, length + 1)})
 
 
 def _sums_by_fold(sample: Sample, fold: np.ndarray, folds: int) -> tuple[np.ndarray, np.ndarray | None]:
     """The `products` at the probe; and, with fewer trials than neurons, the trials' own basis, which those are in."""
     timeline, sums, start, basis = Timeline.of(sample), [np.zeros((1, 1))] * folds, 0, None
-    probes = (timeline.cut(chunk)[:, timeline.probe - 1].copy() for chunk in sample.chunks())
+    probes = (timeline.memory(chunk) for chunk in sample.chunks())
     first = next(probes)
     chunks: Iterable[np.ndarray] = itertools.chain([first], probes)
     if len(fold) < first.shape[1]:

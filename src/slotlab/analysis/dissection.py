@@ -18,6 +18,7 @@ from slotlab.core.conditions import Condition, label, part_key
 from slotlab.core.errors import InputError, NotApplicable
 from slotlab.core.recording import Recording
 from slotlab.core.reprs import brief
+from slotlab.core.sessions import one_for_each_length
 from slotlab.core.spare import SPARES, Job, work_ahead
 from slotlab.models.rnn import RNN
 from slotlab.tasks.kinds import is_built_in
@@ -71,7 +72,7 @@ def dissect(
     """Behaviour, learning, geometry, the verdict, patching and the circuit, for each condition, where they apply.
 
     Args:
-        net: a network, a Recording, or one Recording for each length.
+        net: a network, a Recording, or one Recording for each length and session.
         settings: sample sizes, thresholds and the probe.
         seed: decides every analysis's own random stream.
         analyses: your own, to run after slotlab's.
@@ -81,6 +82,7 @@ def dissect(
     if not isinstance(net, RNN | Recording) and not net:
         raise InputError("There is nothing to analyse. Give recordings with responses or activity.")
     recordings = [net] if isinstance(net, Recording) else net
+    recordings = recordings if isinstance(recordings, RNN) else one_for_each_length(recordings)
     whole = NetworkSource(settings, recordings) if isinstance(recordings, RNN) else DataSource(settings, recordings)
     every, parts = catalog([*settings.extra, *analyses]), Parts()
     version, conditions = versions(every), whole.conditions

@@ -6,10 +6,13 @@ import xarray as xr
 
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.design import Design
+from slotlab.analysis.pooled_effects import PooledEffects
+from slotlab.analysis.populations import is_pooled, neuron_names
 from slotlab.analysis.seam import Analysis, Source, View
+from slotlab.analysis.time_course import time_course
 from slotlab.analysis.verdict import CODES, EVIDENCE, describe, which_code
 from slotlab.core.events import Probe
-from slotlab.core.recording import Sample
+from slotlab.core.recording import Recording, Sample
 from slotlab.core.timeline import Timeline
 
 _TRIALS = 1000
@@ -34,7 +37,9 @@ def subspaces(
         `trajectory` (position, value, time, pc), likewise at every step; `dimensionality`, the
         participation ratio; `angle` (position, other), the first principal angle in degrees;
         `control_angle` (position, split), the same between halves of the trials; and `p`, that of
-        `which_code`: noise has a plane too, and only at p <= 0.01 does it hold an item.
+        `which_code`: noise has a plane too, and only at p <= 0.01 does it hold an item. With a bin width,
+        memory is read over the later half of the delay, and `course` (position, time) is how much of that
+        pattern held-out trials have at each step.
     """
     sample = sample.at(probe)
     return planes(sample, regression, splits, seed).assign(p=which_code(sample).p)
@@ -43,8 +48,30 @@ def subspaces(
 def planes(sample: Sample, regression: bool | None = None, splits: int = 100, seed: int = 0) -> xr.Dataset:
     """`subspaces` without its `p`, for a caller that has the verdict."""
     timeline, design, rng = Timeline.of(sample), Design.of(sample, regression), np.random.default_rng(seed)
+    measure = _pooled if is_pooled(sample) else _at_once
+    result = _result(sample, timeline, design, *measure(sample, timeline, design, splits, rng))
+    if isinstance(sample, Recording) and sample.bin_width:
+        result["course"] = ("position", "time"), time_course(sample, design, timeline)
+    return result.assign_coords(neuron=neuron_names(sample)) if is_pooled(sample) else result
+
+
+def _pooled(
+    sample: Sample, timeline: Timeline, design: Design, splits: int, rng: np.random.Generator
+) -> tuple[np.ndarray, ...]:
+    assert isinstance(sample, Recording)
+    effects, control = PooledEffects(sample, design, timeline), np.zeros((design.positions, splits))
+    basis, powers = _top_axes(effects.of(np.ones(len(sample), bool)))
+    for split in range(splits):
+        half = rng.random(len(sample)) < 0.5
+        control[:, split] = principal_angles(*(_top_axes(effects.of(own))[0] for own in (half, ~half)))[:, 0]
+    return basis, powers, effects.within(basis), control
+
+
+def _at_once(
+    sample: Sample, timeline: Timeline, design: Design, splits: int, rng: np.random.Generator
+) -> tuple[np.ndarray, ...]:
     indicators = design.indicators(sample.stimuli)
-    activity = np.concatenate([timeline.cut(chunk)[:, timeline.probe - 1].copy() for chunk in sample.chunks()])
+    activity = np.concatenate([timeline.memory(chunk) for chunk in sample.chunks()])
     basis, powers = _top_axes(design.estimate(indicators, activity))
 
     flat = basis.transpose(1, 0, 2).reshape(activity.shape[1], -1).astype(np.float32)
@@ -57,11 +84,15 @@ def planes(sample: Sample, regression: bool | None = None, splits: int = 100, se
         halves = np.array_split(rng.permutation(len(activity)), 2)
         axes = [_top_axes(design.estimate(indicators[half], activity[half]))[0] for half in halves]
         control[:, split] = principal_angles(*axes)[:, 0]
+    return basis, powers, trajectory, control
 
+
+def _result(sample: Sample, timeline: Timeline, design: Design, *measured: np.ndarray) -> xr.Dataset:
+    basis, powers, trajectory, control = measured
     return xr.Dataset(
         {
             "basis": (("position", "neuron", "pc"), basis),
-            "ring": (("position", "value", "pc"), trajectory[:, :, timeline.probe - 1]),
+            "ring": (("position", "value", "pc"), trajectory[:, :, timeline.late].mean(axis=2)),
             "trajectory": (("position", "value", "time", "pc"), trajectory),
             "dimensionality": ("position", powers.sum(1) ** 2 / np.maximum((powers**2).sum(1), 1e-300)),
             "angle": (("position", "other"), principal_angles(basis[:, None], basis[None])[..., 0]),
@@ -95,7 +126,7 @@ def _top_axes(effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _of_source(source: Source, rng: np.random.Generator) -> xr.Dataset:
     result = planes(source.activity(rng, _TRIALS), seed=int(rng.integers(2**32)))
-    return result.drop_vars("basis").assign(p=source.results["decoding"].p.variable)
+    return result.drop_dims("neuron").assign(p=source.results["decoding"].p.variable)
 
 
 def _rows(view: View) -> pd.DataFrame:

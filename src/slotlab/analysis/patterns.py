@@ -5,13 +5,13 @@ on all items. The folds are dealt into two halves, and a pattern from one half i
 from the other. Leaving out each fold in turn gives a jackknife of whatever is computed from the products.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from slotlab.analysis.copies import originals
 from slotlab.analysis.design import Design
-from slotlab.analysis.folds import Folds
+from slotlab.analysis.folds import FEWEST_FOLDS, Folds, Trends, drifts
 from slotlab.analysis.windows import Windows
 from slotlab.core.errors import InputError
 from slotlab.core.recording import Recording, Sample
@@ -49,20 +49,40 @@ class Products:
     complete: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What follows from the items and events alone. Sessions share it, so that their products can be added."""
+
+    windows: Windows
+    classes: np.ndarray
+    rows: np.ndarray
+    features: np.ndarray
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Layout":
+        assert sample.events is not None
+        timeline, classes = Timeline.of(sample), Design.of(sample).classes(sample.stimuli)
+        return cls(Windows.of(sample.events, timeline.steps - timeline.probe), classes, *_features(sample, classes))
+
+    def __getitem__(self, trials: np.ndarray) -> "Layout":
+        windows = replace(self.windows, start=self.windows.start[trials], stop=self.windows.stop[trials])
+        return Layout(windows, self.classes[trials], self.rows[trials], self.features)
+
+
 class Patterns:
     """Sums over chunks of trials, fold by fold, from which the products follow."""
 
-    def __init__(self, sample: Sample) -> None:
-        self.sample, timeline = sample, Timeline.of(sample)
-        assert sample.events is not None
-        self.originals, classes = originals(sample), Design.of(sample).classes(sample.stimuli)
-        counted = self.originals == np.arange(len(classes))
-        self.windows = Windows.of(sample.events, timeline.steps - timeline.probe)
+    def __init__(self, sample: Sample, layout: Layout | None = None) -> None:
+        self.sample, layout = sample, layout or Layout.of(sample)
+        self.originals, classes = originals(sample), layout.classes
+        self.counted = counted = self.originals == np.arange(len(classes))
+        self.windows = layout.windows
         self.folds, self._classes = Folds.of(classes[counted]), classes
+        self.testable = len(self.folds.levels) >= FEWEST_FOLDS
         self._fold = np.full(len(classes), -1)
         self._fold[counted] = self.folds.of_trial
         room = min(self.folds.runs // _RUNS_PER_FEATURE, _MOST_FEATURES) // classes.shape[1]
-        self._rows, features = _features(sample, classes)
+        self._rows, features = layout.rows, layout.features
         self._features = features[:, : max(room - room % 2, 2)]
         # Subjects differ in their baselines, and may differ in the values that they were shown.
         subjects = getattr(sample, "subjects", None)
@@ -101,7 +121,10 @@ class Patterns:
     @property
     def confounded(self) -> bool:
         """Whether a drift could pass for a code."""
-        return bool(self._last) and self.folds.drifts(np.concatenate(self._last))
+        return drifts(self.trends())
+
+    def trends(self) -> list[Trends]:
+        return self.folds.trends(np.concatenate(self._last)) if self._last else []
 
     def products(self) -> Products:
         """Once, when all trials are in."""

@@ -34,9 +34,19 @@ def read_or_advise(tables: list[Path], reading: dict[str, Any], context: typer.C
 def _read(tables: list[Path], reading: dict[str, Any], added: Options) -> "list[Recording]":
     options = dict(reading)
     for name, value in added:
-        options[name] = value if name == "unit" else [*(options[name] or ()), value]
+        options[name] = value if name in ("unit", "intervals") else [*(options[name] or ()), value]
     columns = dict(pair.split("=", 1) for pair in options.pop("column") or ())
-    return slotlab.read_trials(tables, columns=columns, **options)
+    from slotlab.io.spikes.nwb import are_nwb
+
+    timing = {name: own for name in ("intervals", "bin", "window") if (own := options.pop(name)) is not None}
+    if are_nwb(tables):
+        given = {
+            name.replace("bin", "bin_width"): own for name, own in (options | timing).items() if own not in (None, [])
+        }
+        return slotlab.read_nwb(tables, columns=columns, **given)
+    for name in timing.keys() - {"bin"} if options["activity"] else timing:
+        raise InputError(f"--{name} describes the spikes of an NWB file. Give one as --trials, or leave it out.")
+    return slotlab.read_trials(tables, columns=columns, bin_width=timing.get("bin"), **options)
 
 
 def _follow(error: InputError, tables: list[Path], reading: dict[str, Any]) -> tuple[Options, InputError | None]:

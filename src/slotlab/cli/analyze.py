@@ -30,9 +30,18 @@ def analyze(
     overrides: Overrides = None,
     trials: Annotated[
         list[Path] | None,
-        typer.Option(metavar="TABLE", help="Your text, Excel or MATLAB file; or several, or their folder."),
+        typer.Option(metavar="TABLE", help="Your text, Excel, MATLAB or NWB file; or several, or their folder."),
     ] = None,
-    activity: Annotated[Path | None, typer.Option(metavar="ARRAY", help="Its neurons, as .npy or .npz.")] = None,
+    activity: Annotated[
+        Path | None, typer.Option(metavar="ARRAY", help="Its neurons, as .npy, .npz, .mat or FILE.mat:NAME.")
+    ] = None,
+    intervals: Annotated[str | None, typer.Option(metavar="NAME", help="An NWB file's table of trials.")] = None,
+    bin: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The width of a bin. For NWB, 0.1 by default.")
+    ] = None,
+    window: Annotated[
+        str | None, typer.Option(metavar="FROM,TO", help="Which spikes to count, in seconds from the first item.")
+    ] = None,
     unit: Annotated[
         str | None, typer.Option(metavar="U", help="Of its items: radians, degrees, index, category or position.")
     ] = None,
@@ -69,6 +78,9 @@ def analyze(
             "missing": missing,
             "axes": axes,
             "activity": activity,
+            "intervals": intervals,
+            "bin": bin,
+            "window": window,
             "column": column,
             "by": by,
             "where": where,

@@ -8,7 +8,7 @@ import numpy as np
 from slotlab.core.arrays import ACTIVITY, axis_order, has_axis_names, is_named, parse_axes, unmasked
 from slotlab.core.errors import InputError, expect
 from slotlab.core.events import Events
-from slotlab.core.padding import complete_steps
+from slotlab.core.padding import coverage
 from slotlab.core.recording import Recording, at_reports
 from slotlab.core.trials import Trials
 
@@ -70,7 +70,7 @@ def _arranged(
         raise InputError(f"{name} has shape {array.shape}; with axes {axes}, expected ({expected}).")
     array = array.transpose(order)
     try:
-        complete_steps(array, events.go, lambda i: f"trial {i + 1}")
+        coverage(array, events.go, lambda i: f"trial {i + 1}")
     except InputError:
         raise InputError(
             f"{name} holds NaN, infinity or masked values, and not just as padding from the go cue on. "

@@ -1,6 +1,6 @@
 from .decoding import cross_decoding, verdicts
 from .dynamics import drift, flow, forgetting, memory_counts
-from .geometry import alignment, principal_angles, rings, trajectories
+from .geometry import alignment, principal_angles, rings, time_course, trajectories
 from .interventions import subspace_patching
 from .learning import loss_curves, position_learning
 from .lists import error_kinds, latencies, whole_lists
@@ -68,6 +68,7 @@ __all__ = [
     "subspace_patching",
     "subspace_stages",
     "swaps",
+    "time_course",
     "trajectories",
     "transpositions",
     "trial",

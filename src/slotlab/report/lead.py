@@ -9,6 +9,7 @@ import xarray as xr
 
 from slotlab.analysis.behavior import has_learned
 from slotlab.analysis.findings import Findings
+from slotlab.analysis.populations import is_pooled
 from slotlab.core.conditions import distinct, label
 from slotlab.core.errors import InputError
 from slotlab.core.events import Events
@@ -97,12 +98,25 @@ def describe_recordings(recordings: Sequence[Recording]) -> str:
     columns = {name: np.concatenate([own.conditions[name] for own in recordings]) for name in first.conditions}
     labels = [label(condition) for condition in distinct(columns) if condition]
     subjects = {name for own in recordings if own.subjects is not None for name in own.subjects.tolist()}
-    shapes = np.array([own.activity.shape for own in recordings if own.activity is not None])
-    trials, whole = counted(sum(map(len, recordings)), "trial"), "{:,.0f}".format
     items = "items, recalled as positions," if first.space.scale.items == "positions" else first.space.scale.items
+    trials = counted(sum(map(len, recordings)), "trial")
     people = f" of {counted(len(subjects), 'subject')}" if subjects else ""
     return paragraph(
         f"{trials}{people}, with sequences of {items} of {named('length', lengths)}.",
         f"The conditions {listing(labels)} are analysed apart." if len(labels) > 1 else "",
-        f"Activity: {span(shapes[:, 2], whole)} neurons over {span(shapes[:, 1], whole)} steps." if len(shapes) else "",
+        _describe_activity([own for own in recordings if own.activity is not None]),
+    )
+
+
+def _describe_activity(recordings: Sequence[Recording]) -> str:
+    if not recordings:
+        return ""
+    neurons, steps, sessions = (
+        span(each, "{:,.0f}".format)
+        for each in zip(*((own.neurons, own.activity_steps, len(own.session_rows)) for own in recordings))
+    )
+    bins = f"bins of {width:g} s" if (width := recordings[0].bin_width) else "steps"
+    return paragraph(
+        f"Activity: {neurons} neurons{f' in {sessions} sessions,' * (sessions != '1')} over {steps} {bins}.",
+        "Each neuron counts on the trials on which it was recorded." * any(map(is_pooled, recordings)),
     )

@@ -17,6 +17,7 @@ from slotlab.analysis.settings import AnalysisKeys, AnalysisSettings
 from slotlab.analysis.tables import all_tables
 from slotlab.core.errors import InputError
 from slotlab.core.recording import Recording
+from slotlab.core.sessions import one_for_each_length
 from slotlab.io.files import check_output_folder, mark_output_folder
 from slotlab.learners.recipe import Recipe, Stream, flatten
 from slotlab.models.files import load
@@ -46,7 +47,7 @@ def analyze(
     """Run every analysis that applies, write the report, its figures and its tables, and return the page.
 
     Args:
-        source: a network, a Recording, or one Recording for each length.
+        source: a network, a Recording, or one Recording for each length and session.
         folder: new, empty, or written by this function before.
         name: what the page and the tables call the source.
         beside: a network to score as the recordings are and to fit to them, as `fit_noise` does; or a run, to rank
@@ -77,6 +78,7 @@ def analyze(
     else:
         recordings = [source] if isinstance(source, Recording) else list(source)
         check_argument(recordings, Sequence[Recording], "`source` of analyze()")
+        recordings = one_for_each_length(recordings)
         findings = [Findings(name or "recording", {}, dissect(recordings, analysis, analyses=analyses))]
         network = (
             against_people(beside, beside_name, recordings, analysis.sequences, findings[0].name) if beside else None

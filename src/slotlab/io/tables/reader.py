@@ -1,6 +1,7 @@
 """Recordings from a user's table of trials, and their activity."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 from slotlab.core.errors import InputError
 from slotlab.core.events import Events
 from slotlab.core.recording import Recording
-from slotlab.io.tables.activity import open_activity
+from slotlab.io.tables.activity import LazyActivity, open_activity
 from slotlab.io.tables.advice import counted, naming
 from slotlab.io.tables.alignment import Alignment
 from slotlab.io.tables.angles import read_angles
@@ -21,6 +22,7 @@ from slotlab.io.tables.columns import Columns
 from slotlab.io.tables.grouping import TableTrials
 from slotlab.io.tables.layouts import long_form
 from slotlab.io.tables.rows import trial_rows
+from slotlab.io.tables.sheet import Sheet
 from slotlab.io.tables.sources import open_sheet
 from slotlab.io.tables.summary import log_reading
 
@@ -40,6 +42,7 @@ def read_trials(
     where: str | Iterable[str] | None = None,
     sheet: str | Iterable[str] | None = None,
     axes: str | Sequence[str] | None = None,
+    bin_width: float | None = None,
 ) -> list[Recording]:
     """Read behaviour, recorded neurons or both, into one Recording for each sequence length, shortest first.
 
@@ -50,9 +53,9 @@ def read_trials(
             for each item (`trial`, `position`, `stimulus`, `response`) or for each trial, and optionally `subject`,
             `length`, `latency` and `nontarget`. With `activity` it needs `onset` and `go`, in time bins counted
             from 1, and no `response`.
-        activity: an array, which may be masked, a DataArray, or an .npy or .npz file. Its trials are in the order
-            of the sorted trial numbers, by subject first if those repeat, unless it has `trial` and `subject`
-            coordinates.
+        activity: an array, which may be masked, a DataArray, or an .npy, .npz or MATLAB file (FILE.mat:NAME). Its
+            trials are in the order of the sorted trial numbers, by subject first if those repeat, unless it has
+            `trial` and `subject` coordinates.
         unit: "radians", "degrees", "index" (of equally spaced locations), "category" (digits, letters or words) or
             "position" (in the list, of the item reported). Without it, angles that look like radians are taken as
             such, and others are refused.
@@ -66,17 +69,35 @@ def read_trials(
         where: which rows to keep, as in "phase=test" or "block!=0,1".
         sheet: the names or patterns of a workbook's sheets, or of a MATLAB file's variables.
         axes: the order of the activity's axes, unless it names them itself. By default ("trial", "time", "neuron").
+        bin_width: of the activity, in seconds. With it, results give time in seconds.
     """
     coding, named = Coding.of(unit, values, period, missing), Columns(columns or {}, by or ())
     if axes is not None and activity is None:
         raise InputError("--axes describes an array. Give --activity too.")
     opened = None if activity is None else open_activity(activity, axes)
+    source, rows = open_sheet(table, named, _required(unit, opened), several(sheet))
+    recordings = read_sheet(source, rows, named, coding, opened, where)
+    return recordings if bin_width is None else [replace(own, bin_width=bin_width) for own in recordings]
+
+
+def _required(unit: str | None, opened: object) -> list[str]:
     required = ["response"] if unit == "position" else ["stimulus", *(["response"] if opened is None else [])]
-    required += [] if opened is None else ["onset", "go"]
-    source, rows = open_sheet(table, named, required, _several(sheet))
-    with naming("The table" if isinstance(table, pd.DataFrame) else source):
+    return required + ([] if opened is None else ["onset", "go"])
+
+
+def read_sheet(
+    source: str,
+    rows: Sheet,
+    named: Columns,
+    coding: Coding,
+    opened: tuple[LazyActivity, dict[str, np.ndarray]] | None,
+    where: str | Iterable[str] | None = None,
+) -> list[Recording]:
+    """`read_trials`, of a table and activity that are open."""
+    unit, required = coding.unit, _required(coding.unit, opened)
+    with naming("The table" if source == "the table" else source):
         named.require(required, rows)
-        cells = Cells(trial_rows(rows, named, _several(where)), required, named)
+        cells = Cells(trial_rows(rows, named, several(where)), required, named)
         for name in {"onset", "go"}.difference(required):
             cells.ignore(name)
         cells = long_form(cells, coding)
@@ -94,7 +115,7 @@ def read_trials(
     return recordings
 
 
-def _several(given: str | Iterable[str] | None) -> list[str]:
+def several(given: str | Iterable[str] | None) -> list[str]:
     if isinstance(given, Mapping):
         raise InputError(f'{given} is a mapping. Give text, as in where="phase=test", or a list of such.')
     return (

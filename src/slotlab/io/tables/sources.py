@@ -89,6 +89,8 @@ def _read(path: Path, columns: Columns, required: Sequence[str], chosen: Sequenc
         from slotlab.io.tables.formats.excel import read_workbook
 
         parts = {name: grid for name, grid in read_workbook(path).items() if grid.size}
+    elif suffix == ".nwb":
+        raise InputError("it holds spike times. Read it with slotlab.read_nwb(), and apart from other tables.")
     elif suffix in (".ods", ".xlsb", ".numbers", ".json", ".sav", ".rds", ".rdata", ".psydat"):
         raise InputError(f"files that end in {suffix} are not read. Save it as .csv or .xlsx.")
     elif chosen:

@@ -62,6 +62,8 @@ def _log_activity(trials: TableTrials, neurons: Alignment) -> None:
     if not neurons.matched:
         order = f"taken to run from {trials.name(0)} to {trials.name(len(trials) - 1)}"
     _log.info("Activity: %s and %s, %s.", counted(bins, "bin"), counted(count, "neuron"), order)
+    if neurons.unrecorded:
+        _log.info("Not recorded: %s of %s trials of a neuron.", f"{neurons.unrecorded:,}", f"{len(trials) * count:,}")
     if padded := (neurons.complete < bins).sum():
         shared = counted((neurons.complete - neurons.go).min() + 1, "bin")
         _log.warning(

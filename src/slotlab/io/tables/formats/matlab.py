@@ -4,7 +4,7 @@ import statistics
 import struct
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,17 +21,22 @@ _COMPRESSED, _PIECE = 15, 2**14
 WORKSPACE = "workspace"  # the name of the table whose columns are the file's variables
 
 
-def read_matlab(path: Path) -> dict[str, pd.DataFrame | Sheet]:
-    """What might be a table, by its variable's name: bare cells, or a Sheet where the columns have names."""
+def read_variables(path: Path, limit: Callable[[int], None]) -> dict[str, Any]:
+    """`limit` is told how many bytes the file unpacks to, before it is read."""
     try:
         for size in _unpacked_sizes(path):
-            limit_bytes(size, "unpacked, it is")
+            limit(size)
         with warnings.catch_warnings(action="ignore"):  # of objects, which are passed over
-            variables = read_mat(path)
+            return read_mat(path)
     except InputError:
         raise
     except (MatReadError, ValueError, TypeError, IndexError, KeyError, OSError, struct.error, zlib.error) as error:
         raise InputError(f"it is truncated, damaged or no MATLAB file ({error}). Save it again.") from None
+
+
+def read_matlab(path: Path) -> dict[str, pd.DataFrame | Sheet]:
+    """What might be a table, by its variable's name: bare cells, or a Sheet where the columns have names."""
+    variables = read_variables(path, lambda size: limit_bytes(size, "unpacked, it is"))
     if tables := dict(_tables(WORKSPACE, {name: own for name, own in variables.items() if name[:2] != "__"})):
         return tables
     raise InputError(
