@@ -115,3 +115,21 @@ def test_a_figure_follows_its_numbers_labels_and_options(tmp_path):
 def test_numbers_are_written_as_pandas_writes_them(numbers, kind):
     table = pd.DataFrame({"x": pd.array(numbers, kind), "n": 1_234_567}, index=[0] * len(numbers))
     assert to_csv(table) == table.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+
+def test_a_stopped_report_leaves_no_mixture_and_no_orphans(tmp_path):
+    def write(value, *names):
+        tables = {name: pd.DataFrame({"x": [value]}) for name in names}
+        write_report(Page(str(value), Section("Task", []), [], [], []), tables, tmp_path)
+
+    def until_c(path, content):
+        if path.name == "c.csv":
+            raise KeyboardInterrupt
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    write(1, "a.csv", "c.csv")
+    with mock.patch("slotlab.report.page.write_atomically", until_c), pytest.raises(KeyboardInterrupt):
+        write(2, "a.csv", "b.csv", "c.csv")
+    assert {path.name: path.read_text() for path in tmp_path.glob("[!.]*")} == {"a.csv": "x\n2\n", "b.csv": "x\n2\n"}
+    write(1, "a.csv", "c.csv")
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["a.csv", "c.csv", "report.html"]

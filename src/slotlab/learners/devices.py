@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from slotlab.core.errors import InputError, suggest
+from slotlab.core.errors import InputError
 from slotlab.core.trials import Trials
 from slotlab.learners.compiled import CompiledLearner
 from slotlab.learners.gpu.learner import open_gpu
@@ -49,8 +49,8 @@ PROCESSOR = ProcessorLearner()
 
 
 def tries_gpu(device: str) -> bool:
-    if device not in (known := get_args(Device)):
-        raise InputError(f"The device {device!r} is unknown. {suggest(str(device), known)}")
+    if device not in get_args(Device):
+        raise InputError(f"The device {device!r} is unknown. Choose 'cuda' for an NVIDIA GPU, 'cpu' or 'auto'.")
     return device == "cuda" or (device == "auto" and AUTO_TAKES_GPU)
 
 

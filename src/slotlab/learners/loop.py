@@ -150,7 +150,7 @@ def train_together(
             if loss <= float(np.finfo(np.float32).max):
                 trainer.losses.append(loss)
             else:
-                advice = "Lower learning_rate, or set clip."
+                advice = "Lower learning_rate" + ("." if trainer._stage.training.clip else ", or set clip.")
                 diverged[i] = DivergedError(f"Training diverged in epoch {trainer.epoch + 1}. {advice}")
             if i in diverged or (on_epoch and on_epoch(i)):
                 del going[i]

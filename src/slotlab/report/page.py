@@ -13,7 +13,7 @@ import pandas as pd
 import xarray as xr
 
 import slotlab
-from slotlab.io.files import file_stem, remove, write_atomically
+from slotlab.io.files import file_stem, remove, remove_abandoned, write_atomically
 from slotlab.report import stamps
 from slotlab.report.blocks import Block, Figure, Page, Table, gathered
 from slotlab.report.pictures import DRAWN, Drawing, inches
@@ -58,15 +58,22 @@ def write_report(page: Page, tables: dict[str, pd.DataFrame], folder: Path, draw
     files["report.html"] = templates.get_template("page.html").render(
         page=page, lead=lead, answers=answers, sections=sections, images=images, version=slotlab.__version__
     )
-    for name, content in files.items():
-        if stamps.content(folder / name) != (content.encode() if isinstance(content, str) else content):
-            write_atomically(folder / name, content)
-    for path in stamps.written(folder):
-        if path.relative_to(folder).as_posix() not in files:
-            remove(path)
-    write_atomically(folder / stamps.WRITTEN, "\n".join(files))
+    _replace_files(folder, {name: own.encode() if isinstance(own, str) else own for name, own in files.items()})
     write_atomically(folder / DRAWN, record)
     return folder / "report.html"
+
+
+def _replace_files(folder: Path, files: dict[str, bytes]) -> None:
+    """All that is out of date goes before anything is written, so that a stop leaves files of one report only."""
+    due = {name: own for name, own in files.items() if stamps.content(folder / name) != own}
+    for path in stamps.written(folder):
+        if (name := path.relative_to(folder).as_posix()) in due or name not in files:
+            remove(path)
+    for own in (folder, folder / "figures"):
+        remove_abandoned(own)
+    write_atomically(folder / stamps.WRITTEN, "\n".join(files))
+    for name, content in due.items():
+        write_atomically(folder / name, content)
 
 
 def to_csv(table: pd.DataFrame) -> str:
