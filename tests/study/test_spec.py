@@ -10,7 +10,15 @@ from slotlab.study.spec import Study, read_study
 
 @pytest.mark.parametrize(
     ("preset", "count"),
-    [("demo", 2), ("paper", 72), ("kaiming", 72), ("learning-rates", 144), ("monkey", 1), ("beyond", 3)],
+    [
+        ("demo", 2),
+        ("paper", 72),
+        ("kaiming", 72),
+        ("learning-rates", 144),
+        ("monkey", 1),
+        ("beyond", 3),
+        ("lasting", 3),
+    ],
 )
 def test_presets_survive_being_written_out(preset, count):
     study = read_study(preset)
