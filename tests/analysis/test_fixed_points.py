@@ -118,3 +118,14 @@ def test_points_are_as_slow_as_they_say_and_come_once(seed, activation, alpha):
 def test_bad_arguments_are_named(keys, message):
     with pytest.raises(sl.InputError, match=message):
         sl.fixed_points(dynamical.bistable(), **keys)
+
+
+@pytest.mark.parametrize(
+    ("w_rec", "activation", "unstable"),
+    [([[2]], "relu", 1), ([[0.5]], "relu", 0), ([[0, -2], [-2, 0]], "relu", 0), ([[1]], "tanh", 0)],
+)
+def test_a_kink_or_a_flat_spot_is_one_point_whatever_the_seed(w_rec, activation, unstable):
+    eye, zeros = np.eye(len(w_rec)), np.zeros(len(w_rec))
+    net = sl.RNN(w_rec=w_rec, w_in=eye, b_rec=zeros, w_out=eye, b_out=zeros, activation=activation, output="identity")
+    for seed in range(6):
+        assert sl.fixed_points(net, slow=0, seed=seed).unstable.values.tolist() == [unstable]

@@ -162,3 +162,25 @@ def test_the_shipped_networks():
     assert first.error.sel(input="mean", delay=1000, position=1) < 0.2
     assert (second.memory == "transient").all()
     assert (beyond.memory == "unstable").all() and beyond.unbounded.all()
+
+
+@pytest.mark.parametrize("fixation", [0.0, 1.0])
+def test_noise_in_the_tasks_inputs_shortens_a_lifetime_and_changes_no_verdict(fixation):
+    def task(rng, trials):
+        angles, when = rng.integers(16, size=(trials, 1)) * np.pi / 8 - np.pi, np.ones((trials, 1), int)
+        inputs = rng.normal([fixation, 0], 0.05, (trials, 6, 2))
+        inputs[:, 0] += (item := np.hstack([np.cos(angles), np.sin(angles)]))
+        events = sl.Events(when, 6 * when[:, 0], 6 * when)
+        return sl.Trials(inputs, np.repeat(item[:, None], 6, 1), stimuli=angles, events=events, space=sl.Ring())
+
+    eye, keys = np.eye(2), {"activation": "linear", "output": "identity", "noise": 0.0, "task": task}
+    held = sl.retention(sl.RNN(w_rec=eye, w_in=eye, b_rec=[-fixation, 0], w_out=eye, b_out=[0, 0], **keys))
+    walks = 1 + (np.random.default_rng(0).normal(0, 0.05, (1000, 2000, 2)) @ [1, 1j]).cumsum(axis=0)
+    expected = (np.abs(np.angle(walks)).mean(axis=1) > np.pi / 4).argmax()
+    assert held.memory == "ring"
+    assert [held.lifetime.item(), held.lifetime_with_input.item()] == pytest.approx([expected] * 2, rel=0.3)
+
+
+def test_an_item_that_alternates_for_ever_is_not_transient():
+    held = sl.retention(letters(-2))
+    assert held.memory == "undetermined"

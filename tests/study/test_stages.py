@@ -64,14 +64,17 @@ def test_a_run_resumes_to_the_same_bits_around_a_stages_end(tmp_path, epoch):
 def test_only_the_last_stage_can_be_lengthened(tmp_path):
     run_here(write_study(tmp_path, BASE + STAGES), tmp_path / "run")
     before = snapshot(tmp_path / "run")
-    with pytest.raises(sl.InputError, match="different study.*stages"):
+    with pytest.raises(sl.InputError, match="training.epochs of stage 1 is 2 there and 4 here"):
         run_here(write_study(tmp_path, BASE + STAGES.replace("= 2", "= 4")), tmp_path / "run")
+    with pytest.raises(sl.InputError, match=r"seed0, the number of stages is 2 there and 3 here\."):
+        run_here(write_study(tmp_path, BASE + STAGES + "[[stages]]"), tmp_path / "run")
     assert snapshot(tmp_path / "run") == before
     longer = write_study(tmp_path, BASE + STAGES.replace("= 3", "= 4"))
     run_here(longer, tmp_path / "run")
     row = run_here(longer, tmp_path / "whole").table.iloc[0]
     assert bits(tmp_path / "run") == bits(tmp_path / "whole")
-    assert (row.epochs, row.stages) == (6, "2 epochs with delay 1 and learning_rate 0.01; then the rest")
+    assert row.epochs == 6
+    assert row.stages == "epochs 2, delay 1, learning_rate 0.01; epochs 4, delay 4 to 6, learning_rate 0.0001"
 
 
 def test_a_setting_on_the_command_line_beats_every_stage(tmp_path):
@@ -135,3 +138,18 @@ def test_weights_without_moments_are_analysed_but_not_trained_on(tmp_path):
     assert run_here(tmp_path / "mine.toml", tmp_path / "run").table.equals(table)
     with pytest.raises(sl.InputError, match="without Adam's state"):
         run_here(tmp_path / "mine.toml", tmp_path / "run", "training.epochs=4")
+
+
+def test_the_shipped_lasting_is_its_presets_and_recalls_five_items_after_a_thousand_blank_steps():
+    net = sl.load("lasting")
+    assert sl.Recipe.from_table(net.history.settings) == read_study("lasting").members[0].recipe
+    # In plain NumPy, so that none of slotlab's simulation or scoring has a part in it.
+    rng, ring = np.random.default_rng(0), np.exp(1j * sl.circular.ring(17))
+    items = rng.choice(net.task.angles, (5, 100))
+    shown = np.pad(sl.circular.encode(items), ((0, 0), (0, 0), (0, 1)))
+    state, outputs = np.zeros((100, net.hidden)), []
+    for inputs in (*shown, *np.zeros((1000, 18)), np.eye(18)[17], *np.zeros((4, 18))):
+        state = np.tanh(state @ net.w_rec.T + inputs @ net.w_in.T + net.b_rec + rng.normal(0, 0.1, state.shape))
+        outputs.append(state @ net.w_out.T + net.b_out)
+    errors = np.abs(np.angle(np.tanh(outputs[-5:]) @ ring * np.exp(-1j * items)))
+    assert errors.mean(axis=1).max() < 0.25

@@ -134,6 +134,9 @@ def judge(delay: Delay, course: Course, stimuli: np.ndarray) -> tuple[str, str]:
         return "transient", FADES
     if scale.period and _turned(course.responses[-1] - stimuli, scale.period):
         return "undetermined", "it lasts, but turns round the ring"
+    looks = np.flatnonzero(delays >= delays[-1] / 4)
+    if len({(_reported(delay, course.responses[[i]], stimuli) + delays[i]) % 2 for i in looks}) == 1:
+        return "undetermined", "it lasts, but is reported at every other step only"
     if course.motion < _AT_REST and np.median(course.trace[-1]) > first / 2:
         return "undetermined", "a steady trace of it stays, which the network does not report"
     return "transient", "the activity moves on, and the network can no longer report it"

@@ -109,6 +109,8 @@ class Cosines:
             return "shared", ""
         if stays and self._is_alone(item):
             return "slot", ""
+        if _lost(keeps) and self._windows.is_blank and _same(self.holds[item]) and not self._restless[item]:
+            return "undetermined", "stored, and it stays put through the delay, but was elsewhere before"
         if _lost(keeps) or self._restless[item]:
             return "undetermined", "stored, and it moves, but no other item is seen to take its route"
         return "undetermined", "stored, but the evidence singles out no code"

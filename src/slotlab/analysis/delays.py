@@ -46,14 +46,16 @@ class Delay:
         last = np.max([shown, *(np.where(own < go, own, 0) for own in self.events.named.values())], axis=0)
         blank, self._before = _blank_stretch(self._trials, last, go - 1)
         self.steps = int(np.median(go - 1 - self._before))
+        self._jitter = _jitter(self._trials, self._before, go - 1)
         finer = task.finer()
         self.any_angle = finer is not None
         own = _draw(finer, rng, length, condition, probe) if finer else (self.stimuli, self.events, self._trials)
         self._codes = [_code(self.space, *own, position) for position in range(self.stimuli.shape[1])]
         beside = _shown_with(self.events, -1)
-        average = self.space.encode(self.values).mean(axis=0) - self.space.encode(self.stimuli[0, beside])
-        mean = self._trials[0, self.events.onset[0, -1] - 1] + sum(a @ self._codes[i] for a, i in zip(average, beside))
-        self.inputs = {"blank": blank, "mean": mean.astype(np.float32)}
+        average = self.space.encode(self.values).mean(axis=0) - self.space.encode(self.stimuli[:, beside])
+        mean = self._trials[np.arange(len(go)), self.events.onset[:, -1] - 1]
+        mean = mean + sum(average[:, j] @ self._codes[i] for j, i in enumerate(beside))
+        self.inputs = {"blank": blank, "mean": _without_noise(mean)}
 
     def enter(
         self, trials: np.ndarray, stimuli: np.ndarray | None = None, rng: np.random.Generator | None = None
@@ -79,7 +81,10 @@ class Delay:
         inputs, resting = self.inputs[filling], False
         for steps in np.diff([0, *delays]):
             if steps and not resting:
-                drives = self._drives(np.broadcast_to(inputs, (len(state), steps, len(inputs))), rng)
+                given = np.broadcast_to(inputs, (len(state), steps, len(inputs)))
+                if rng is not None and self._jitter.any():
+                    given = given + rng.choice(self._jitter, given.shape[:2])
+                drives = self._drives(given, rng)
                 before, state = state, advance(self.net.step, state, drives)
                 resting = rng is None and _alike(before, state) and _alike(state, self.next(state, filling))
             yield state
@@ -139,10 +144,27 @@ def _blank_stretch(inputs: np.ndarray, last: np.ndarray, end: np.ndarray) -> tup
     if not (waits := end > last).any():
         return np.zeros(inputs.shape[2], np.float32), end
     seen = inputs[waits, end[waits] - 1]
-    blank = np.median(seen, axis=0)
+    blank = _without_noise(seen)
     other = (np.abs(inputs - blank) > 1e-6 + 8 * np.median(np.abs(seen - blank), axis=0)).any(axis=2)
     steps = np.arange(1, inputs.shape[1] + 1)
     return blank, np.maximum(last, (steps * (other & (steps <= end[:, None]))).max(axis=1))
+
+
+def _without_noise(seen: np.ndarray) -> np.ndarray:
+    """The roundest input that noisy ones (trial, input) allow. An integrator would add up their median's error."""
+    median = np.median(seen, axis=0)
+    reach = 8 * np.median(np.abs(seen - median), axis=0) / np.sqrt(len(seen))  # about four standard errors
+    found = median
+    for decimals in reversed(range(6)):
+        found = np.where(np.abs(median.round(decimals) - median) <= reach, median.round(decimals), found)
+    return found.astype(np.float32)
+
+
+def _jitter(inputs: np.ndarray, before: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """Draws (draw, input) of the task's own noise in the delay, with a mean of exactly zero."""
+    rows = np.flatnonzero(end - before >= 2)
+    change = (inputs[rows, end[rows] - 1] - inputs[rows, end[rows] - 2]) / np.float32(np.sqrt(2))
+    return np.vstack([change, -change])
 
 
 def _shown_with(events: Events, position: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist, pdist
 
 from slotlab.analysis.arguments import checked
-from slotlab.analysis.roots import Map, distinct, relaxed, slowest
+from slotlab.analysis.roots import Map, distinct, linearized, relaxed, slowest
 from slotlab.core.errors import InputError
 from slotlab.models.dynamics import advance
 from slotlab.models.rnn import ASSUMED_TASK, RNN
@@ -16,9 +16,9 @@ from slotlab.models.simulation import Seed, draw_key
 
 MOST_STARTS = 4096
 # As shares of a typical state's length: the speed of a fixed point, and how near two fixed or two slow points are one.
-_FIXED, _SAME, _SAME_IF_SLOW = 1e-9, 1e-3, 0.05
+_FIXED, _SAME, _SAME_IF_SLOW = 1e-9, 4e-3, 0.05
 _MARGINAL = 1e-5  # weights in float32 put the eigenvalue along a ring this near to 1
-_ROUGH = 1e-5
+_ROUGH, _KINK = 1e-5, 1e-6
 _TRIALS, _ROUNDS = 32, 4
 
 
@@ -48,7 +48,7 @@ def fixed_points(
         For each point, the slowest first: its `state` (point, neuron) and `outputs`; its `speed`, the distance that a
         step moves it; whether it is `fixed`; the `eigenvalues` (point, mode) of the step's Jacobian, by falling
         modulus; and `unstable`, the number of directions that grow. A ring attractor gives many points, each with an
-        eigenvalue of 1.
+        eigenvalue of 1. On the kink of a ReLU, the Jacobian is that of the side on which a small push grows most.
     """
     rng, width = np.random.default_rng(seed), net.widths[0]
     drive = net.quiet_drive(np.zeros(width) if inputs is None else _numbers(inputs, "inputs", 1, width))
@@ -77,7 +77,9 @@ def fixed_points(
             break
         tried = _beside(states, step, max(count, usual), rng)
 
-    eigenvalues = np.array([np.linalg.eigvals(jacobian(own[None])[0]) for own in states], complex)
+    eigenvalues = np.array(
+        [np.linalg.eigvals(linearized(step, jacobian, own, _KINK * size)) for own in states], complex
+    )
     eigenvalues = eigenvalues.reshape(states.shape)
     eigenvalues = np.take_along_axis(eigenvalues, np.argsort(-np.abs(eigenvalues), axis=1), axis=1)
     return xr.Dataset(

@@ -84,6 +84,20 @@ def distinct(states: np.ndarray, speeds: np.ndarray, radius: float | np.ndarray)
     return order[kept]
 
 
+def linearized(step: Map, jacobian: Map, point: np.ndarray, radius: float) -> np.ndarray:
+    """The Jacobian at a point. Of the several on a kink, that of the side on which a push of `radius` grows most."""
+    pushes = np.random.default_rng(0).normal(size=(8, len(point)))
+    pushes = np.vstack([pushes, -pushes]) * radius / np.sqrt(len(point))
+    if np.allclose(*jacobian(point + pushes[::8]), rtol=0, atol=1e-3):
+        return jacobian(point[None])[0]
+    for _ in range(30):
+        moved = step(point + pushes) - step(point[None])
+        growth = np.linalg.norm(moved, axis=1) / np.linalg.norm(pushes, axis=1)
+        alive = growth > 0.01  # the others keep the push that dies
+        pushes[alive] = moved[alive] / growth[alive, None]
+    return jacobian(point + pushes[[growth.argmax()]])[0]
+
+
 def largest_growth(jacobian: np.ndarray) -> float:
     """The largest modulus of an eigenvalue, to about 0.001, by squaring: a quarter of the cost of finding them all."""
     logarithm = 0.0

@@ -152,10 +152,12 @@ def as_cell(value: Any) -> Any:
 
 
 def stages_in_words(earlier: Sequence[dict[str, Any]], last: dict[str, Any]) -> str:
-    """Such as "300 epochs with delay 0 to 3; then the rest". Each stage has what differs from the keys of the last."""
-    words = []
-    for stage in map(flatten, earlier):
-        epochs = stage.pop("training.epochs")
-        own = [f"{key.partition('.')[2]} {as_cell(value)}" for key, value in stage.items() if value != last.get(key)]
-        words.append(f"{epochs} epochs" + f" with {' and '.join(own)}" * bool(own))
-    return "; ".join([*words, "then the rest"])
+    """Such as "epochs 300, delay 0 to 3; epochs 100, delay 20". `last` has a recipe's keys, with all of its epochs."""
+    stages = [flatten(own) for own in earlier]
+    stages.append(last | {"training.epochs": last["training.epochs"] - sum(own["training.epochs"] for own in stages)})
+    keys = dict.fromkeys(key for own in stages for key in own if key.startswith(("task.", "training.")))
+    varied = [key for key in keys if any(own.get(key) != last.get(key) for own in stages)]
+    shown = dict.fromkeys(["training.epochs", *varied])
+    return "; ".join(
+        ", ".join(f"{key.partition('.')[2]} {as_cell(own[key])}" for key in shown if key in own) for own in stages
+    )

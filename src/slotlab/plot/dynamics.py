@@ -54,7 +54,7 @@ _POINT: dict[str, Any] = {
     "linestyle": "none",
     "markeredgecolor": "black",
     "markeredgewidth": 0.7,
-    "markersize": 4.5,
+    "markersize": 3,
     "zorder": 4,
 }
 
@@ -136,7 +136,7 @@ def flow(result: Flowing, *, ax: Axes | None = None) -> None:
         reach = 1.1 * float(np.abs(paths[:, 0]).max()) or 1.0
         panel.add_collection(LineCollection(list(paths[len(shown) :]), colors="0.7", linewidths=0.6))
         panel.add_collection(LineCollection(list(paths[: len(shown)]), colors=colors, linewidths=1))
-        panel.scatter(*paths[: len(shown), 0].T, c=colors, s=14, edgecolors="0.25", linewidths=0.3, zorder=3)
+        panel.scatter(*paths[: len(shown), 0].T, c=colors, s=42, edgecolors="0.25", linewidths=0.3, zorder=3)
         _arrows(panel, paths, reach)
         growth = np.where(own.fixed, own.growth - 1, np.maximum(own.growth - 1, 0))
         for kind, which in zip(_POINTS, (growth < -_MARGINAL, abs(growth) <= _MARGINAL, growth > _MARGINAL)):

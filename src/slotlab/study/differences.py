@@ -1,7 +1,7 @@
 """Saying how what a run folder holds differs from what is asked of it."""
 
 from slotlab.core.errors import InputError
-from slotlab.learners.recipe import Recipe
+from slotlab.learners.recipe import Recipe, flatten
 from slotlab.study.spec import Member, Study
 from slotlab.study.stages import Keys
 from slotlab.tasks.fingerprint import Fingerprint, differences
@@ -16,7 +16,18 @@ def of_keys(before: Keys, after: Keys, keys: list[str] | None = None) -> str:
 
 
 def of_recipes(old: Recipe, new: Recipe) -> str:
-    return of_keys(old.keys(), new.keys(), _differing(old.canonical(), new.canonical()))
+    if len(old.stages) != len(new.stages):
+        return f"the number of stages is {len(old.stages)} there and {len(new.stages)} here"
+    differing = _differing(_by_stage(old.canonical()), _by_stage(new.canonical()))
+    differing = [key for key in differing if key.partition(" of ")[0] not in set(differing) - {key}]
+    return of_keys(_by_stage(old.keys()), _by_stage(new.keys()), differing)
+
+
+def _by_stage(keys: Keys) -> Keys:
+    """With the earlier stages' own keys named one by one."""
+    last, stages = dict(keys), map(flatten, keys.get("earlier_stages", ()))
+    last.pop("earlier_stages", None)
+    return last | {f"{key} of stage {i}": own for i, stage in enumerate(stages, 1) for key, own in stage.items()}
 
 
 def why_not_in(old: Member, study: Study) -> str:

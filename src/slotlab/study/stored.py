@@ -102,8 +102,9 @@ class Stored:
         epochs = max([*trained, *(own.settings["training.epochs"] for own in results)], default=0)
         if epochs > self._wanted:
             raise InputError(
-                f"{folder} holds a different study: training.epochs is {self._wanted} here, but {name} "
-                f"already has {epochs}. {differences.ELSEWHERE}"
+                f"{folder} holds a different study: training.epochs is {self._wanted} here"
+                f"{', over all stages' * bool(self.member.recipe.earlier_stages)}, but {name} already has {epochs}. "
+                f"{differences.ELSEWHERE}"
             )
         if 0 < epochs < self._wanted and (last := self.furthest()) and not last.moments:
             raise InputError(

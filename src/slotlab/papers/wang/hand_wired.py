@@ -40,7 +40,8 @@ def slot_circuit(slots: int = 4, *, full: bool = False, without: str | Collectio
     Args:
         slots: how many items it holds.
         full: build the circuit of A.1, which takes two or more items on consecutive steps and no delay.
-            The simplified circuit of A.2 needs a gap and a delay of at least 1, and takes any longer ones.
+            The simplified circuit of A.2 needs a gap and a delay of at least 1, and keeps the 16 trained angles
+            through longer ones.
         without: motifs to leave out: "input-1", "input-2", "output-1", "readout-bias", "storage" or, in the
             full circuit, "output-2", "consecutive" and "readout-gate".
         noise: the standard deviation of the noise.

@@ -39,16 +39,19 @@ def _go_cue(result: xr.Dataset, verdict: str) -> str:
 
 
 def motif_blocks(view: View) -> Iterator[Block]:
-    found = motifs_found(view.parts)
+    found, groups = motifs_found(view.parts), "connections" in view.parts
     rows = pd.DataFrame(
         {
             "what it is thought to do": [MOTIFS[motif] for motif in found.index],
             "connections": [f"{own.found}/{own.tested}" for own in found.itertuples()],
-            "by its signs": ["found" if present else "not found" for present in found.present],
+            "by its signs" if groups else "by its weights": [
+                "found" if present else "not found" for present in found.present
+            ],
         },
         found.index,
     )
-    signs = "A motif is found if most of its connections have the expected signs, which does not show that it is used."
+    test = "have the expected signs" if groups else "carry the item on"
+    signs = f"A motif is found if most of its connections {test}, which does not show that it is used."
     if (result := view.parts.get("lesions")) is None:
         yield Table("The motifs", f"{signs} No lesions were made.", rows.reset_index())
         return
