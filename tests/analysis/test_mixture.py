@@ -97,6 +97,15 @@ def test_six_locations_do_not_send_kappa_to_infinity():
     assert result.offset.size == 6 and result.swap_high == 0 and steps_of(rng.uniform(-3, 3, 12)) == 0
 
 
+def test_locations_that_are_hit_or_guessed_bound_kappa_and_do_not_estimate_it():
+    misses = np.concatenate([np.repeat(np.arange(6), [hits, 8, 10, 10, 10, 8]) for hits in (34, 36)])[:, None]
+    who = np.repeat([0, 1], [80, 82])
+    result = sl.mixture(sl.Recording(0 * misses, responses=60 * misses, subjects=who, space=sl.Ring(360))).squeeze()
+    assert result.kappa.isnull() and result.subject_kappa.isnull().all() and np.isinf(result.kappa_high)
+    assert (result.subject_kappa_low > 2).all() and result.guess == pytest.approx(6 / 5 * 92 / 162, abs=1e-3)
+    assert result.fitted.max() == pytest.approx(70 / 162 * 3 / np.pi, 1e-3)
+
+
 def test_silence_is_a_models_guess_and_no_response_of_a_person():
     recording = planted(target=1, swap=0, count=1, trials=2000, length=1)
     recording.responses[:500] = np.nan

@@ -7,9 +7,10 @@ import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 
 import slotlab as sl
+from slotlab.analysis.conditions import _difference
 from slotlab.analysis.tables import all_tables
 from slotlab.analysis.within import within_subjects
 from slotlab.report.noise_fit import describe_fit
@@ -42,6 +43,75 @@ def test_differences_are_those_of_t_tests(paired):
     ends = (stats.ttest_rel(a, b) if paired else stats.ttest_ind(a, b, equal_var=False)).confidence_interval()
     assert [(result.difference + sign * result.margin).item() for sign in (-1, 1)] == pytest.approx(list(ends))
     assert (result.paired.item(), result.a.item()) == (paired, "load=1")
+
+
+def test_a_cell_that_few_reach_has_a_bar_that_allows_for_who_they_are():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(300):
+        values = rng.normal(size=(12, 1)) + 0.2 * rng.normal(size=(12, 8))
+        values[4:, -1] = np.nan
+        half = within_subjects(xr.DataArray(values, dims=("subject", "cell"))).values
+        held.append(abs(np.nanmean(values[:, -1]) - values[:, :-1].mean()) < half[-1])
+    assert np.mean(held) > 0.92 and half[:-1].max() < 0.25
+
+
+@pytest.mark.parametrize("planted", [0, 0.1])
+@pytest.mark.parametrize("short", [range(12), [0, 1, 2, 3, 4, 6]])  # all did the short lists, or each one length
+def test_a_group_that_seldom_does_long_lists_is_no_better_for_it(short, planted):
+    def lists(length, who):
+        who = np.array(who)
+        errors = np.tile((0.2 * length + planted * (who < 6))[:, None], length)
+        return erring(errors, who, group=np.where(who < 6, "old", "young"))
+
+    result = sl.compare_conditions([lists(3, short), lists(6, [5, 7, 8, 9, 10, 11]), lists(7, [11])])
+    assert result.difference.item() == pytest.approx(planted, abs=1e-9) and not result.paired
+    assert result.compared.values.tolist() == [[True, True, False]]
+
+
+def dropping_out(rng, ability, stay):
+    errors = rng.binomial(30, special.expit(np.array([[-2.9], [0]]) - ability[:, None, None]), (len(ability), 2, 6))
+    errors = errors / 30
+    errors[:, 0, 3:] = errors[stay:, 1] = np.nan
+    return errors
+
+
+def stopped_by_rule(rng, ability, stay):
+    """Two lists at each of the lengths 3 to 10, until both are wrong."""
+    lengths = np.arange(3, 11)
+    errors = rng.binomial(2, special.expit(2.5 * (lengths - 6 - 1.4 * ability[:, None]))) / 2
+    errors[:, 1:][np.cumsum(errors == 1, axis=1)[:, :-1] > 0] = np.nan
+    return np.where(np.arange(10) < lengths[:, None], errors[..., None], np.nan)
+
+
+def rate_of_differences(design, paired, gap, runs=150, people=16):
+    rng, found = np.random.default_rng(0), []
+    for _ in range(runs):
+        ability = np.tile(rng.normal(0, 0.5, people), 2) if paired else rng.normal(0, 0.5, 2 * people)
+        first, second = design(rng, ability[:people] - gap, people // 4), design(rng, ability[people:], people)
+        if not paired:
+            first, second = np.vstack([first, np.nan * first]), np.vstack([np.nan * second, second])
+        difference, margin, was_paired, _ = _difference(first, second, 0.05)
+        assert was_paired == paired
+        found.append(difference > margin if gap else abs(difference) > margin)
+    return np.mean(found)
+
+
+@pytest.mark.parametrize("paired", [True, False])
+@pytest.mark.parametrize("design", [dropping_out, stopped_by_rule])
+def test_stopping_early_makes_no_difference_and_hides_none(design, paired):
+    assert rate_of_differences(design, paired, 0) < 0.1 and rate_of_differences(design, paired, 0.8, 50) > 0.7
+
+
+def test_recorded_activity_has_the_columns_of_its_conditions_without_responses():
+    rng, cue = np.random.default_rng(0), np.arange(120) % 2
+    activity, stimuli = rng.normal(size=(120, 4, 6)), rng.uniform(0, 6, (120, 2))
+    events = sl.Events(np.tile([1, 2], (120, 1)), np.full(120, 4))
+    parts = sl.dissect(
+        sl.Recording(stimuli, activity=activity, events=events, conditions={"cue": cue, "code": 5 + cue})
+    )
+    table = all_tables([sl.Findings("mine", {}, parts)])["positions.csv"]
+    assert list(table)[:4] == ["source", "cue", "by_code", "position"] and set(table.source) == {"mine"}
+    assert table.cue.tolist() == [0, 0, 1, 1] and table.by_code.tolist() == [5, 5, 6, 6]
 
 
 def test_each_condition_is_a_column_of_the_tables():
@@ -80,6 +150,15 @@ def test_a_planted_noise_is_found_and_reaches_the_ceiling(net):
     )
     assert backward.explained < -1 and describe_fit(backward).startswith("No. It predicts them worse")
     assert "far more graded primacy" in describe_fit(backward) and "primacy" not in describe_fit(fit)
+
+
+def test_a_group_that_seldom_does_long_lists_gets_the_same_noise(net):
+    recordings = []
+    for length, subjects in ((2, range(8)), (4, [0, 1, 4, 5, 6, 7])):
+        who = np.repeat(subjects, 200)
+        own = net.replace(noise=1.2).simulate(length, len(who), 5)
+        recordings.append(sl.Recording(own.stimuli, responses=own.responses, subjects=who, conditions={"g": who // 4}))
+    assert sl.fit_noise(net, recordings, trials=400).noise.values == pytest.approx([1.2, 1.2], rel=0.12)
 
 
 def test_each_condition_gets_its_noise_and_nobody_is_predicted_from_themselves(net):

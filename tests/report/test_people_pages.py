@@ -62,6 +62,31 @@ def test_conditions_of_different_lengths_share_their_axes(ordered, tmp_path):
     assert len(sl.plot.serial_position(sl.compare_conditions(recordings)).get_legend().texts) == 3
 
 
+def test_conditions_are_described_and_compared_at_the_same_length(tmp_path):
+    def of(length, groups):
+        return replace(own := people(length), conditions={"group": np.resize(groups, len(own))})
+
+    text = read(sl.analyze([of(2, list("ooyyy")), of(3, list("oyyyy")), of(4, ["y"])], tmp_path))
+    assert text.count("At length 3 the errors by position") == 2 and "Like for like at lengths 2 and 3," in text
+    assert "At length 4" not in text and "Response less target at length 3" in text
+    crowded = {name: sl.mixture([people(n) for n in range(1, most)]) for name, most in (("o", 5), ("y", 7))}
+    assert sl.plot.mixture(crowded).figure.axes[-1].get_legend().get_title().get_text() == "length 4"
+
+
+def test_set_sizes_as_conditions_are_all_drawn_and_named(tmp_path):
+    sl.analyze([replace(people(n), conditions={"size": np.full(160, n)}) for n in (1, 2)], tmp_path, name="d")
+    assert set(pd.read_csv(tmp_path / "figures/d-error-distribution.csv").condition) == {"size=1", "size=2"}
+    legend = sl.plot.error_distribution({"a": sl.mixture(people(1)), "b": sl.mixture(people(2))}).get_legend()
+    assert [text.get_text() for text in legend.texts] == ["a (length 1)", "b (length 2)"]
+
+
+def test_exact_responses_state_no_kappa(tmp_path):
+    stimuli = np.random.default_rng(0).integers(6, size=(40, 2))
+    text = read(sl.analyze(sl.Recording(stimuli, responses=stimuli, space=sl.Ring(6)), tmp_path))
+    assert "100% of the responses are of the target" in text and "kappa has no estimate" in text
+    assert "(kappa" not in text and "from guesses" not in text
+
+
 def test_a_page_on_digit_span(tmp_path):
     rng, recordings = np.random.default_rng(0), []
     for length in (2, 4, 6):

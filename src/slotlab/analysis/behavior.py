@@ -12,7 +12,7 @@ import xarray as xr
 from slotlab.analysis.arguments import check_argument, checked
 from slotlab.analysis.chance import chance_errors, chance_of
 from slotlab.analysis.lists import KINDS, asked_for, score_lists, score_trials, span_of
-from slotlab.analysis.rows import labeled, pooled_and_each, tidy, with_condition
+from slotlab.analysis.rows import labeled, pooled_and_each, tidy
 from slotlab.analysis.seam import Analysis, Source, View
 from slotlab.analysis.within import within_subjects
 from slotlab.core.errors import InputError, NotApplicable
@@ -168,7 +168,7 @@ def _of_source(source: Source, rng: np.random.Generator) -> xr.Dataset:
     result = behavior(source.responses(rng))
     with suppress(NotApplicable):
         return mark_trained(result, source.net)
-    return with_condition(result, source.condition)
+    return result
 
 
 def _rows(view: View) -> pd.DataFrame:

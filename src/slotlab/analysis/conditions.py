@@ -13,7 +13,7 @@ from slotlab.analysis.behavior import behavior
 from slotlab.analysis.seam import Analysis, Source
 from slotlab.analysis.settings import AnalysisSettings
 from slotlab.analysis.sources import DataSource
-from slotlab.analysis.within import within_subjects
+from slotlab.analysis.within import levels_of, mean_of, within_subjects
 from slotlab.core.conditions import label
 from slotlab.core.errors import InputError, NotApplicable
 from slotlab.core.recording import Recording
@@ -26,9 +26,9 @@ def compare_conditions(recordings: Recording | Sequence[Recording]) -> xr.Datase
     Returns:
         What `behavior` does, with the axis `condition`. With subjects, `interval` holds within subjects over all
         conditions, lengths and positions. For each `pair` of conditions `a` and `b` there is then the `difference`
-        of their mean errors, a less b, over the lengths and positions that both have; the `margin` of its 95%
-        interval, widened for the number of pairs (Bonferroni); and whether it is `paired`, which takes half of the
-        subjects of each to be in both.
+        of their errors at the same lengths and positions, a less b; the lengths that were `compared` (pair, length);
+        the `margin` of its 95% interval, widened for the number of pairs (Bonferroni); and whether it is `paired`,
+        which takes half of the subjects of each to be in both.
     """
     if not (each := [recordings] if isinstance(recordings, Recording) else list(recordings)):
         raise InputError("compare_conditions() got no recordings. Give one for each length.")
@@ -45,28 +45,32 @@ def side_by_side(results: Mapping[str, xr.Dataset]) -> xr.Dataset:
     if "subject_error" not in result:
         return result
     result["interval"] = within_subjects(result.subject_error)
-    errors = result.subject_error.transpose("condition", "subject", ...).to_numpy()
-    errors = errors.reshape(*errors.shape[:2], -1)
+    errors = result.subject_error.transpose("condition", "subject", "length", "position").to_numpy()
     pairs = list(itertools.combinations(zip(results, errors), 2))
     rows = [(a, b, *_difference(first, second, 0.05 / len(pairs))) for (a, first), (b, second) in pairs]
-    names = ("a", "b", "difference", "margin", "paired")
-    return result.assign({name: ("pair", list(column)) for name, column in zip(names, zip(*rows))})
+    columns = zip(("a", "b", "difference", "margin", "paired", "compared"), map(np.array, zip(*rows)))
+    return result.assign({name: (("pair", "length")[: own.ndim], own) for name, own in columns})
 
 
-def _difference(first: np.ndarray, second: np.ndarray, level: float) -> tuple[float, float, bool]:
-    """Of two conditions' errors (subject, cell): by a paired t interval, or else by Welch's."""
+def _difference(first: np.ndarray, second: np.ndarray, level: float) -> tuple[float, float, bool, np.ndarray]:
+    """Of two conditions' errors (subject, length, position): by a paired t interval, or else by Welch's."""
     common = np.isfinite(first).any(axis=0) & np.isfinite(second).any(axis=0)
-    a, b = (pd.DataFrame(own[:, common]) for own in (first, second))
-    within, groups = (a - b).mean(axis=1).dropna(), [own.mean(axis=1).dropna() for own in (a, b)]
-    if paired := len(within) >= max(map(len, groups)) / 2:
-        difference, groups = within.mean(), [within]
+    a, b = (own[:, common][np.isfinite(own[:, common]).any(axis=1)] for own in (first, second))
+    within = pd.Series(mean_of((first - second)[:, common], 1)).dropna()
+    if paired := len(within) >= max(len(a), len(b)) / 2:
+        difference, groups, common = within.mean(), [within], np.isfinite(first - second).any(axis=0)
     else:
+        table, in_a = np.vstack([a, b]), np.arange(len(a) + len(b)) < len(a)
+        # Where subjects did different lengths altogether, the cells take up some of a difference. A unit one shows it.
+        unit = levels_of(0 * table + in_a[:, None])
+        levels = pd.Series(levels_of(table) / (unit[in_a].mean() - unit[~in_a].mean()))
+        groups = [levels[in_a], levels[~in_a]]
         difference = groups[0].mean() - groups[1].mean()
     if min(map(len, groups)) < 2:
-        return difference, np.nan, paired
+        return difference, np.nan, paired, common.any(axis=1)
     parts, sizes = np.array([(own.var() / len(own) + 1e-30, len(own)) for own in groups]).T
     freedom = parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
-    return difference, special.stdtrit(freedom, 1 - level / 2) * np.sqrt(parts.sum()), paired
+    return difference, special.stdtrit(freedom, 1 - level / 2) * np.sqrt(parts.sum()), paired, common.any(axis=1)
 
 
 def _of_source(source: Source, rng: np.random.Generator) -> xr.Dataset:
@@ -77,4 +81,4 @@ def _of_source(source: Source, rng: np.random.Generator) -> xr.Dataset:
     return side_by_side(results)
 
 
-CONDITIONS = Analysis("conditions", _of_source, by_condition=False, title="Conditions")
+CONDITIONS = Analysis("conditions", _of_source, version=2, by_condition=False, title="Conditions")

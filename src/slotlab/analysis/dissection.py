@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.catalog import catalog, versions
+from slotlab.analysis.rows import with_condition
 from slotlab.analysis.seam import Analysis, Source
 from slotlab.analysis.settings import AnalysisSettings
 from slotlab.analysis.sources import DataSource, NetworkSource
@@ -139,7 +140,7 @@ def _outcome(analysis: Analysis, source: Source, seed: np.random.SeedSequence, p
         return str(reason)
     if not isinstance(result, xr.Dataset):
         raise InputError(f"The analysis {analysis.name} returned a {type(result).__name__}. Return an xarray.Dataset.")
-    return result
+    return with_condition(result, source.condition) if isinstance(source, DataSource) else result
 
 
 def _can_share(whole: Source) -> bool:

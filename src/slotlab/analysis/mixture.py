@@ -10,7 +10,7 @@ import xarray as xr
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.behavior import by_length, each_sample, people_of, responses_of
 from slotlab.analysis.lists import asked_for
-from slotlab.analysis.mixture_fit import PARAMETERS, densities, fit_distances, fit_mixture, steps_of
+from slotlab.analysis.mixture_fit import MOST_KAPPA, PARAMETERS, densities, fit_distances, fit_mixture, steps_of
 from slotlab.analysis.rows import labeled, pooled_and_each
 from slotlab.analysis.seam import Analysis, Source, View
 from slotlab.analysis.sources import NetworkSource
@@ -30,7 +30,8 @@ def mixture(samples: Sample | Iterable[Sample], *, by_position: bool = True) -> 
 
     A response is the item that was asked for (`target`) or another of its list (`swap`), with von Mises noise of
     concentration `kappa` on the full circle; or else it is a uniform `guess`. Where pure guessing fits about as well,
-    that is the answer, and `kappa` is NaN. Fewer than 10 responses get no fit.
+    that is the answer, and `kappa` is NaN. So it is if no noise at all fits best, as responses on a few locations
+    may: there is then only `kappa_low`. Fewer than 10 responses get no fit.
 
     Args:
         samples: one for each length.
@@ -77,8 +78,8 @@ def _one_length(sample: Sample, by_position: bool) -> tuple[int, xr.Dataset]:
         variables = {f"subject_{name}": (("position", "subject"), own) for name, own in zip(["n", *_COLUMNS], each.T)}
         result = result.assign(variables).assign_coords(subject=names).transpose("subject", ...)
 
-    # A position without a fit, or with guesses alone, is flat whatever its kappa.
-    estimates = np.where(np.isnan(pooled[:, 1:5]), [1, 0, 0, 1], pooled[:, 1:5])
+    # A position without a fit is flat whatever its kappa.
+    estimates = np.where(np.isnan(pooled[:, 1:5]), [MOST_KAPPA, 0, 0, 1], pooled[:, 1:5])
     result = result.merge(_distribution(offsets, steps, cell, estimates))
     if ordered and length > 2 and estimates[:, 2].any():
         near = np.empty_like(gaps)
@@ -159,6 +160,7 @@ def _swap_rows(view: View) -> pd.DataFrame:
 MIXTURE = Analysis(
     "mixture",
     _of_source,
+    version=2,
     tables={"mixture.csv": _rows, "swaps.csv": _swap_rows},
     title="The mixture model",
 )

@@ -13,6 +13,7 @@ LEAST_KAPPA, MOST_KAPPA = 0.5, 1e4  # below the first, a memory is as flat as a 
 _DROP = special.ndtri(0.975) ** 2 / 2  # of the log-likelihood, at the ends of a 95% interval
 # Pure guesses gain more than this in under 5% of fits. It exceeds _DROP since kappa is then free to fit noise.
 _BEATS_GUESSING = 4.0
+_TIE = 1e-3  # of the log-likelihood
 _SPACING = 0.5  # of the scan, in log kappa
 _MOST_STEPS = 360
 
@@ -46,6 +47,8 @@ def fit_mixture(gaps: np.ndarray, steps: int, people: np.ndarray | None = None) 
     low, high = np.array([ends[drop][i] for i, drop in enumerate(drops)]).T
     low[0], high[0] = 0 if low[0] < grid[0] + 0.01 else np.exp(low[0]), np.exp(high[0])
     high[0] = np.inf if high[0] > 0.99 * most else high[0]
+    if profile[-1] > top - _TIE:  # the cap is no estimate
+        estimate[0], high[0] = np.nan, np.inf
     if top < _BEATS_GUESSING:
         estimate, low[:3], high[[0, 3]] = np.array([np.nan, 0, 0, 1]), 0, (np.inf, 1)
     if gaps.shape[1] == 1:

@@ -13,6 +13,7 @@ from slotlab.analysis.arguments import checked
 from slotlab.analysis.behavior import scored_errors
 from slotlab.analysis.conditions import compare_conditions
 from slotlab.analysis.rows import is_ordered
+from slotlab.analysis.within import mean_of
 from slotlab.core.errors import InputError, NotApplicable
 from slotlab.core.recording import Recording
 from slotlab.core.spaces import Scale
@@ -76,7 +77,7 @@ def fit_to(net: RNN, people: xr.Dataset, trials: int = MOST_SIMULATED, seed: int
     mean, unfitted = errors.mean("subject"), _curve(net, people, trials, seed)
     each = errors.to_numpy().reshape(*errors.shape[:2], -1)
     each = np.where(np.isfinite(unfitted), each, np.nan)
-    everyone = _mean(each, 0)
+    everyone = mean_of(each, 0)
     noises, curves = _curves(net, people, everyone, trials, seed)
 
     def best(targets: np.ndarray) -> np.ndarray:
@@ -85,8 +86,8 @@ def fit_to(net: RNN, people: xr.Dataset, trials: int = MOST_SIMULATED, seed: int
     count = np.isfinite(each).sum(axis=0) - np.isfinite(each)
     others = (np.nansum(each, axis=0) - np.nan_to_num(each)) / np.where(count, count, np.nan)
     scored = np.where(np.isfinite(others), each, np.nan)
-    predictions = (curves[[best(own) for own in others]], _mean(others, -1)[..., None], others)
-    losses = np.array([_mean(((own - scored) ** 2).reshape(len(each), -1), -1) for own in predictions])
+    predictions = (curves[[best(own) for own in others]], mean_of(others, -1)[..., None], others)
+    losses = np.array([mean_of(((own - scored) ** 2).reshape(len(each), -1), -1) for own in predictions])
     network, flat, ceiling = losses = losses[:, np.isfinite(losses[0])]
     if not losses.size:
         raise NotApplicable(f"no condition has responses of more than one {people.held_out}, so none can be held out")
@@ -94,7 +95,7 @@ def fit_to(net: RNN, people: xr.Dataset, trials: int = MOST_SIMULATED, seed: int
     fitted = np.where(np.isfinite(everyone), curves[best(everyone)], np.nan)
     return xr.Dataset(
         {
-            "rmse": ("model", np.sqrt(_mean(losses, -1))),
+            "rmse": ("model", np.sqrt(mean_of(losses, -1))),
             "explained": (flat - network).mean() / (flat - ceiling).mean() if has_shape else np.nan,
             "p_flat": _p(network, flat),
             "p_ceiling": _p(network, ceiling),
@@ -109,12 +110,6 @@ def fit_to(net: RNN, people: xr.Dataset, trials: int = MOST_SIMULATED, seed: int
     )
 
 
-def _mean(values: np.ndarray, axis: int) -> np.ndarray:
-    """NaN, and no warning, where there is no value."""
-    count = np.isfinite(values).sum(axis=axis)
-    return np.asarray(np.nansum(values, axis=axis) / np.where(count, count, np.nan))
-
-
 def _p(first: np.ndarray, second: np.ndarray) -> float:
     if len(gains := first - second) < 2:
         return np.nan
@@ -127,8 +122,8 @@ def _curve(net: RNN, people: xr.Dataset, trials: int, seed: int) -> np.ndarray:
     curve = np.full((people.length.size, people.position.size), np.nan)
     for row, length in zip(curve, people.length.values.tolist()):
         chunks = Simulation(net, length, trials, seed).chunks()
-        errors = _mean(np.concatenate([np.einsum("tii->ti", scored_errors(chunk)).copy() for chunk in chunks]), 0)
-        row[: length if is_ordered(people) else 1] = errors if is_ordered(people) else _mean(errors, 0)
+        errors = mean_of(np.concatenate([np.einsum("tii->ti", scored_errors(chunk)).copy() for chunk in chunks]), 0)
+        row[: length if is_ordered(people) else 1] = errors if is_ordered(people) else mean_of(errors, 0)
     return curve.ravel()
 
 

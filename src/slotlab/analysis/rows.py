@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -11,18 +12,24 @@ from slotlab.core.conditions import Condition
 
 
 def with_condition(result: xr.Dataset, condition: Condition) -> xr.Dataset:
-    """A result of `behavior` that knows its condition's columns, so that `labeled` can write them."""
+    """A result of recordings that knows its condition's columns, so that the tables can have them."""
     return result.assign_attrs(by=json.dumps(condition, default=str)) if condition else result
 
 
 def condition_of(view: View) -> Condition:
     """The columns of a data set's condition. A network's has only its label."""
-    return dict(json.loads(view.parts["behavior"].attrs.get("by", "{}"))) if "behavior" in view.parts else {}
+    return dict(json.loads(next((own.attrs["by"] for own in view.parts.values() if "by" in own.attrs), "{}")))
 
 
 def is_ordered(result: xr.Dataset) -> bool:
     """Whether its positions are those of the list. If not, position 1 is the probed item."""
     return bool(result.attrs.get("ordered", 1))
+
+
+def most_shared(lengths: np.ndarray, everyones: Sequence[np.ndarray]) -> np.ndarray:
+    """Those of a condition's `lengths` that the most conditions have, so that like is shown beside like."""
+    counts = np.array([sum(length in own for own in everyones) for length in lengths])
+    return np.asarray(lengths[counts == counts.max(initial=0)])
 
 
 def tidy(result: xr.Dataset, names: Sequence[str], prefix: str = "") -> pd.DataFrame:
@@ -46,8 +53,5 @@ def pooled_and_each(result: xr.Dataset, names: Sequence[str]) -> pd.DataFrame:
 
 
 def labeled(view: View, rows: pd.DataFrame) -> pd.DataFrame:
-    """With `source` and the condition's columns in front. One whose name is taken is called `by_NAME`."""
-    condition = condition_of(view)
-    front = {"source": view.source.removesuffix(f" ({view.condition})") if condition else view.source}
-    front |= {f"by_{name}" if name in ("source", *rows) else name: value for name, value in condition.items()}
-    return pd.concat([pd.DataFrame(front, rows.index), rows], axis=1)
+    """With `source` in front."""
+    return pd.concat([pd.DataFrame({"source": view.source}, rows.index), rows], axis=1)

@@ -75,7 +75,7 @@ def all_tables(findings: Sequence[Findings], analyses: Sequence[Analysis] | None
             each = [rows(view).assign(**_condition(view)) for view in own]
             table = pd.concat(each, ignore_index=True) if each else pd.DataFrame()
             tables[name] = _joined(tables.get(name, pd.DataFrame()), table, analysis.name)
-    return tables
+    return {name: _with_columns(table, views) for name, table in tables.items()}
 
 
 def _joined(table: pd.DataFrame, further: pd.DataFrame, analysis: str) -> pd.DataFrame:
@@ -95,5 +95,21 @@ def _joined(table: pd.DataFrame, further: pd.DataFrame, analysis: str) -> pd.Dat
 
 
 def _condition(view: View) -> dict[str, Any]:
-    """Its label, unless the user's own column has this name."""
-    return {"condition": condition_of(view).get("condition", view.condition)} if view.condition else {}
+    return {"condition": view.condition} if view.condition else {}
+
+
+def _with_columns(table: pd.DataFrame, views: Sequence[View]) -> pd.DataFrame:
+    """A data set's "name (label)" becomes its name, and a column for each of `--by`: `by_NAME` if that is taken."""
+    taken = set(table) - {"condition"}  # the user's own column of this name stands in for the label
+    fronts = {
+        view.source: {"source": view.source.removesuffix(f" ({view.condition})")}
+        | {f"by_{name}" if name in taken else name: value for name, value in condition.items()}
+        for view in views
+        if (condition := condition_of(view))
+    }
+    if "source" not in table or not table.source.isin(list(fronts)).any():
+        return table
+    front = pd.DataFrame([fronts.get(source, {"source": source}) for source in table.source], table.index)
+    if "condition" in front:
+        front["condition"] = front.condition.where(table.source.isin(list(fronts)), table.condition)
+    return pd.concat([front, table.drop(columns=list(front), errors="ignore")], axis=1)

@@ -1,5 +1,6 @@
 """Conditions and lengths as curves in the same axes."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from slotlab.analysis.rows import is_ordered
+from slotlab.analysis.rows import is_ordered, most_shared
 from slotlab.plot.canvas import PALETTE, literal, ordered_colors, outside_legend, whole_ticks
 
 Results = xr.Dataset | Mapping[str, xr.Dataset]
@@ -54,15 +55,24 @@ def curves_along(ax: Axes, results: Results, dim: str) -> list[Curve]:
 
 def _lengths(result: xr.Dataset) -> np.ndarray:
     """Side by side with others, a condition may have lengths without trials."""
-    return result.dropna("length", how="all", subset=["error"] if "error" in result else None).length.values
+    measures = [name for name in ("error", "guess") if name in result]
+    return result.dropna("length", how="all", subset=measures or None).length.values
 
 
 def _is_crowded(each: Mapping[str, xr.Dataset]) -> bool:
     return 1 < len(each) < sum(len(_lengths(own)) for own in each.values()) > MOST_CURVES
 
 
+def _one_length_each(each: Mapping[str, xr.Dataset]) -> list[list[int]]:
+    """Of those that the conditions share, the one with the most trials, or else the longest."""
+    lengths, trials = [_lengths(own) for own in each.values()], Counter[int]()
+    for own in each.values():
+        trials.update(own.trials.to_series().dropna().to_dict() if "trials" in own else {})
+    return [sorted(most_shared(own, lengths), key=lambda n: (trials[n], n))[-1:] for own in lengths]
+
+
 def curves_by_position(ax: Axes, results: Results) -> list[Curve]:
-    """One for each length, coloured by condition if there are several; of too many, each condition's longest.
+    """One for each length, coloured by condition if there are several; of too many, one that they share.
 
     Unordered lists have only their length.
     """
@@ -77,8 +87,8 @@ def curves_by_position(ax: Axes, results: Results) -> list[Curve]:
         return [Curve(np.array([i]), own.result, own.style | {"label": ""}) for i, own in enumerate(curves)]
     ax.set_xlim(0.5, max(own.position.size for own in each.values()) + 0.5)
     curves = []
-    for x, result, style in curves_along(ax, each, "position"):
-        result = result.sel(length=_lengths(result)[-1:]) if _is_crowded(each) else result
+    for (x, result, style), length in zip(curves_along(ax, each, "position"), _one_length_each(each)):
+        result = result.sel(length=length) if _is_crowded(each) else result
         for i, color in enumerate(ordered_colors(result.length.size)):
             own = result.isel(length=i)
             unseen = "trained" in own.coords and not own.trained
@@ -91,7 +101,10 @@ def curve_legend(ax: Axes, results: Results, keys: list[Any] | None = None) -> N
     """`keys` stand before the curves' own entries."""
     if handles := [*(keys or ()), *ax.get_legend_handles_labels()[0]]:
         each = by_condition(results)
-        title = "length" if len(each) == 1 and keys is None else "longest lists" * _is_crowded(each)
+        title = "length" if len(each) == 1 and keys is None else ""
+        if _is_crowded(each):
+            drawn = np.unique(np.concatenate(_one_length_each(each)))
+            title = f"length {drawn[0]}" if len(drawn) == 1 else "one length each"
         ordered = all(map(is_ordered, each.values()))
         outside_legend(ax, handles=handles, title=title * ordered or None, ncols=1 + len(handles) // 14)
 

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 
 from slotlab.analysis.arguments import Made
-from slotlab.analysis.mixture_fit import LEAST_KAPPA
 from slotlab.core.errors import InputError
 from slotlab.core.spaces import Scale
 from slotlab.plot.canvas import figure, from_zero, outside_legend, panels
@@ -36,10 +35,12 @@ def at_length(results: Results, length: int | None) -> dict[str, xr.Dataset]:
     }
     if not found:
         raise InputError(f"length = {length} is not in this result. Choose one of its lengths, or leave it out.")
+    if len({int(own.length) for own in found.values()}) > 1:
+        return {f"{name} (length {int(own.length)})": own for name, own in found.items()}
     return found
 
 
-@figure(lambda result, length=None: (4.2 + legend_width(result), 2.9))
+@figure(lambda result, length=None: (4.8 + legend_width(result), 2.9))
 def error_distribution(
     result: Mixture | Mapping[str, Mixture], length: int | None = None, *, ax: Axes | None = None
 ) -> None:
@@ -55,7 +56,7 @@ def error_distribution(
     ax.set_xticks(ticks, [f"{tick:.3g}".replace("-", "\N{MINUS SIGN}") for tick in ticks])
     ax.set(xlabel=scale.shown_label, ylabel="density")
     from_zero(ax)
-    if len(each) > 1:
+    if any(each):
         outside_legend(ax)
 
 
@@ -71,11 +72,15 @@ def mixture(result: Mixture | Mapping[str, Mixture], *, ax: Axes | None = None) 
             panel.set(title=name, ylim=(0, 1))
             panel.yaxis.set_major_formatter(PercentFormatter(1))
     kappas = np.concatenate([curve.result.kappa for curve in curves])
-    kappas = kappas[np.isfinite(kappas)] if np.isfinite(kappas).any() else np.array([LEAST_KAPPA])
     grid[0].set_ylabel("share of responses")
-    panel.set(title="concentration", ylabel="kappa", ylim=(kappas.min() / 2.5, kappas.max() * 2.5), yscale="log")
-    panel.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5) if kappas.max() < 20 * kappas.min() else (1,)))
-    panel.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+    panel.set(title="concentration", ylabel="kappa")
+    if len(kappas := kappas[np.isfinite(kappas)]):
+        panel.set(ylim=(kappas.min() / 2.5, kappas.max() * 2.5), yscale="log")
+        panel.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5) if kappas.max() < 20 * kappas.min() else (1,)))
+        panel.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+    else:
+        panel.set_yticks([])
+        panel.text(0.5, 0.5, "no estimate", ha="center", va="center", transform=panel.transAxes)
     curve_legend(panel, result)
 
 

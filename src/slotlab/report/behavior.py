@@ -10,7 +10,7 @@ import xarray as xr
 from slotlab.analysis.behavior import has_learned
 from slotlab.analysis.chance import chance_of
 from slotlab.analysis.findings import Findings
-from slotlab.analysis.rows import is_ordered
+from slotlab.analysis.rows import is_ordered, most_shared
 from slotlab.analysis.seam import View
 from slotlab.core.spaces import Scale
 from slotlab.plot.curves import MOST_CURVES
@@ -44,14 +44,23 @@ def describe_behavior(view: View, length: int | None = None) -> str:
 
 
 def chosen_length(view: View, length: int | None) -> int:
-    """The one that was asked for or whose activity was analysed, or else the commonest, the longest of equals."""
+    """The one that was asked for or whose activity was analysed, or else the commonest over all conditions."""
     result = view.parts["behavior"].dropna("length", how="all", subset=["error"])
     if "trained" in result.coords:
         return int(result.length[result.trained if result.trained.any() else slice(None)][-1])
     length = length or (view.parts["decoding"].position.size if "decoding" in view.parts else None)
     if length is not None and length in result.length:
         return length
-    return int(max(zip(result.trials.values, result.length.values))[1])
+    trials = view.parts.get("conditions", result).trials.sel(length=shared_lengths(view, result.length.values))
+    return int(max((own.sum().item(), own.length.item()) for own in trials.transpose("length", ...))[1])
+
+
+def shared_lengths(view: View, lengths: np.ndarray, fewest: int = 1) -> np.ndarray:
+    """Those of `lengths` at which the most conditions have `fewest` responses at some position."""
+    if (every := view.parts.get("conditions")) is None:
+        return lengths
+    enough = (every.n >= fewest).any("position").transpose("condition", "length").values
+    return most_shared(lengths, [every.length.values[own] for own in enough])
 
 
 def by_training(result: xr.Dataset) -> dict[str, xr.DataArray]:

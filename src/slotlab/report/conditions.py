@@ -3,7 +3,7 @@
 from slotlab.analysis.seam import View
 from slotlab.core.spaces import Scale
 from slotlab.report.topic import Topic
-from slotlab.report.words import counted, paragraph, span
+from slotlab.report.words import counted, named, paragraph, span
 
 _MOST_PAIRS = 3
 
@@ -24,11 +24,12 @@ def _answer(view: View) -> str:
     return paragraph(
         verdict,
         *(
-            f"The {'error' if scale.unit else 'share wrong'} is {words(size)} higher in "
+            f"Like for like at {named('length', result.length.values[result.compared.values[pair]])}, "
+            f"the {'error' if scale.unit else 'share wrong'} is {words(size)} higher in "
             f"{a if difference > 0 else b} than in {b if difference > 0 else a} (95% interval "
             f"{span([size - margin, size + margin], words)}, "
             f"{'within' if paired else 'between'} subjects)."
-            for a, b, difference, margin, paired, size in clearest.itertuples(index=False)
+            for pair, a, b, difference, margin, paired, size in clearest.itertuples()
         ),
     )
 

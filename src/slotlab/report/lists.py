@@ -8,7 +8,7 @@ import xarray as xr
 from slotlab.analysis.rows import is_ordered
 from slotlab.analysis.seam import View
 from slotlab.plot.lists import error_kinds, kinds_of, latencies, whole_lists
-from slotlab.report.behavior import SECTION
+from slotlab.report.behavior import SECTION, chosen_length
 from slotlab.report.blocks import Block, Figure
 from slotlab.report.joint import JointTopic, each_in_words, numbers_of, results_of
 from slotlab.report.words import named, paragraph, span
@@ -29,16 +29,16 @@ def _whole(result: xr.Dataset) -> str:
     return paragraph(found, f"The span lies {'above' if result.whole.min() >= 0.5 else 'below'} these lengths.")
 
 
-def _items(result: xr.Dataset) -> str:
-    anywhere, in_place = (
-        float((result[name] * result.n).sum() / result.n.sum()) for name in ("item_accuracy", "accuracy")
+def _items(own: xr.Dataset) -> str:
+    anywhere, in_place = (float((own[name] * own.n).sum() / own.n.sum()) for name in ("item_accuracy", "accuracy"))
+    return (
+        f"At length {int(own.length)}, {anywhere:.0%} of the items are recalled somewhere, "
+        f"and {in_place:.0%} in their place."
     )
-    return f"{anywhere:.0%} of the items are recalled somewhere, and {in_place:.0%} in their place."
 
 
 def _slowest(result: xr.Dataset) -> str:
-    own = result.latency.dropna("length", how="all")
-    if not is_ordered(result) or not own.size or (own := own[-1]).count() < 2:
+    if not is_ordered(result) or (own := result.latency).count() < 2:
         return ""
     return (
         f"At length {int(own.length)} the slowest response is at position {int(own.idxmax())} ({float(own.max()):.4g})."
@@ -47,9 +47,14 @@ def _slowest(result: xr.Dataset) -> str:
 
 def _figures(views: Sequence[View]) -> Iterator[Block]:
     results = results_of(views, "behavior")
+    chosen = {
+        name: own.sel(length=chosen_length(view, None))
+        for (name, own), view in zip(results.items(), views)
+        if own.error.count()
+    }
     if lists := {name: own for name, own in results.items() if _has_lists(own)}:
         caption = paragraph(
-            each_in_words(lists, _items),
+            each_in_words({name: chosen[name] for name in lists}, _items),
             "A transposition is another item of the list. A repetition reports an item more often than it stood there.",
             "An intrusion is no item of that trial's list."
             if "intrusions" in kinds_of(lists)
@@ -62,7 +67,10 @@ def _figures(views: Sequence[View]) -> Iterator[Block]:
             caption, numbers = "The share of lists recalled without any error.", numbers_of(lists, ["whole", "trials"])
             yield Figure("whole-lists", "Whole lists", caption, whole_lists, (lists,), numbers)
     if timed := {name: own for name, own in results.items() if "latency" in own and own.latency.count()}:
-        caption = paragraph(each_in_words(timed, _slowest), "Medians of all responses, in the table's own unit.")
+        caption = paragraph(
+            each_in_words({name: own for name, own in chosen.items() if name in timed}, _slowest),
+            "Medians of all responses, in the table's own unit.",
+        )
         yield Figure("latencies", "Latencies", caption, latencies, (timed,), numbers_of(timed, ["latency"]))
 
 
