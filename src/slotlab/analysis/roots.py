@@ -88,7 +88,7 @@ def linearized(step: Map, jacobian: Map, point: np.ndarray, radius: float) -> np
     """The Jacobian at a point. Of the several on a kink, that of the side on which a push of `radius` grows most."""
     pushes = np.random.default_rng(0).normal(size=(8, len(point)))
     pushes = np.vstack([pushes, -pushes]) * radius / np.sqrt(len(point))
-    if np.allclose(*jacobian(point + pushes[::8]), rtol=0, atol=1e-3):
+    if np.ptp(jacobian(point + pushes[::8]), axis=0).max() < 1e-3:
         return jacobian(point[None])[0]
     for _ in range(30):
         moved = step(point + pushes) - step(point[None])
