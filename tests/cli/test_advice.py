@@ -29,6 +29,13 @@ def test_the_command_that_is_shown_works(analyze):
     assert "8 trials of 2 subjects (a, b)" in analyze(command.removeprefix("  slotlab")).stdout
 
 
+def test_backward_recall_is_noticed(analyze):
+    Path("t.csv").write_text("stimulus,response\n" + "4716,6174\n" * 12)
+    command = analyze("analyze --trials t.csv --unit category -o out").stderr.splitlines()[-1]
+    assert command.endswith("--backward all")
+    assert "Recalled backward: 12 trials" in analyze(command.removeprefix("  slotlab")).stdout
+
+
 def test_what_only_the_user_knows_stays_open(analyze):
     Path("t.csv").write_text("trial,position,stimulus,response\n1,1,175,5\n")
     message = analyze("analyze --trials t.csv -o out").stderr

@@ -88,6 +88,26 @@ def test_a_list_in_a_cell_with_shorter_and_longer_responses(read, gap):
         ("trial,position,stimulus,response / 1,0,ice cream,hot dog / 1,1,hot dog,", {}, [[1, None]]),
         ("trial,position,stimulus,response / 1,1,471,471 / 1,2,12,1", {}, [[0, -1]]),
         ("stimulus,response / 407,47 / 1235,1235", {}, [[0, 2, None], [0, 1, 2, 3]]),
+        ("stimulus,response / 4716,4-7-1-6 / 582,5-8 / 936,-3-6", {}, [[0, 1, None], [None, 1, 2], [0, 1, 2, 3]]),
+        (
+            "stimulus,response / 471,4-1 / 936,-36 / 28561,2-5-1",
+            {},
+            [[0, None, 2], [None, 1, 2], [0, None, 2, None, 4]],
+        ),
+        ("stimulus,response / 36,-6 / 47,47", {"missing": "none"}, [[None, 1], [0, 1]]),
+        ("stimulus;response / cat dog sun;Cat dog sun. / cat dog sun;sun/cat/hat!", {}, [[0, 1, 2], [2, 0, -1]]),
+        ("stimulus;response / pen,ice cream,t-shirt;ice cream pen t shirt", {}, [[1, 0, 2]]),
+        (
+            "stimulus;response / dog,ice cream,pen;hot dog, pen / dog,cup,pen;dog - pen",
+            {},
+            [[-1, 2, None], [0, None, 2]],
+        ),
+        ("stimulus;position;response / dog,ice cream;1;hot dog", {}, [[-1, None]]),
+        ('stimulus|response / cat dog|"{""Q10"":""dog"",""Q9"":""cat""}"'.replace("|", "\t"), {}, [[0, 1]]),
+        ("stimulus,response / AN,NA / NA,NA / NULL,NULL", {"missing": "none"}, [[1, 0], [0, 1], [0, 1, 2, 2]]),
+        ("stimulus,response / AN,NA / NA,NA / AN,AN", {"missing": "NA"}, [[None, None], [0, 1]]),
+        ("stimulus,response / AK,NA / NA,NA / KL,KL", {}, [[None, None], [0, 1]]),
+        ("stimulus,response,length / 4 0 0,4 0 0,2 / 7 0 0,7 0 0,1", {}, [[0], [0, 1]]),
         ("response / 2 1 3 / 1 -9 3", POSITIONS | {"missing": -9}, [[1, 0, 2], [0, None, 2]]),
         ("response / 213 / 123", POSITIONS, [[1, 0, 2], [0, 1, 2]]),
         ("response / 0 2 1 / 0 1 2", POSITIONS, [[0, 2, 1], [0, 1, 2]]),
@@ -178,6 +198,21 @@ def test_what_psychopy_writes_between_trials(read, caplog):
     ]
 
 
+@pytest.mark.parametrize(
+    ("shown", "keys", "expected"),
+    [
+        ("471", "4 8 backspace num_7 1 num_enter", [0, 1, 2]),
+        ("FKL", "backspace lshift f space backspace l space minus return", [0, 2, None]),
+        ("FKL", "return", [None] * 3),
+        ("left up", "up left return", [1, 0]),
+        ("cat space return", "cat return space", [0, 2, 1]),
+    ],
+)
+def test_keys_are_read_as_they_were_left_on_the_screen(read, shown, keys, expected):
+    text = f"stimulus;response / {shown};{keys.split()} / {shown};{shown}"
+    assert recalled(read(text, **LETTERS))[0] == expected
+
+
 JSPSYCH = """trial_type,trial_index,stimulus,response,digits
 html-keyboard-response,0,"<p>Ready?
 Press a key</p>",j,
@@ -216,6 +251,11 @@ LONG = "trial,position,stimulus,response,load / 1,1,A,A,x / 1,2,B,B,{}"
     ("text", "options", "message"),
     [
         ("stimulus,response / 047,47 / 123,123", {}, "row 2 has response = '47'.*lost one"),
+        ("stimulus,response / 0 4 7,47 / 1 2 3,123", {}, "row 2 has response = '47'.*lost one"),
+        ("stimulus1,stimulus2,stimulus3,response / 0,4,7,47", {}, "row 2 has response = '47'.*lost one"),
+        ("stimulus,response / AN,AN / NA,NA", {}, "row 3 has NA.*--missing none.*--missing NA"),
+        ("stimulus,response / 936,-99 / 471,471", {}, "add --missing -99"),
+        ("stimulus,response / 4 7 1,4 7 1" + " / 4 7 0,4 7 0" * 12, {}, "12 of its 13 lists end in 0.*padding"),
         ("stimulus,response / 47,47" + " / 407,407" * 10, {}, "row 2 has stimulus = '47'.*lost one"),
         ("stimulus,response,length / 47,47,3 / 123,123,3", {}, "row 2 has length = '3'.*leading 0"),
         ("stimulus,response / 12 7 3,1273 / 3 7,3 7", {}, "row 2 has response = '1273' in column response.*put spaces"),

@@ -146,9 +146,11 @@ def test_too_much_is_refused_before_it_is_counted():
         )
 
 
-def write_nwb(path, items, units):
+def write_nwb(path, items, units, subject=None):
     pynwb = pytest.importorskip("pynwb")
     nwb = pynwb.NWBFile("made up", path.stem, datetime.datetime(2025, 1, 1, tzinfo=datetime.UTC))
+    if subject:
+        nwb.subject = pynwb.file.Subject(subject_id=subject)
     for name, index in (("items", True), ("item_times", True), ("go_time", False)):
         nwb.add_trial_column(name, name, index=index)
     signal = pynwb.TimeSeries(name="eye", data=np.zeros(50), unit="m", rate=1.0)
@@ -168,6 +170,18 @@ def write_nwb(path, items, units):
     nwb.add_invalid_time_interval(30.1, 30.2)
     with pynwb.NWBHDF5IO(str(path), "w") as file:
         file.write(nwb)
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"), [(["Ocean"] * 2, ["Ocean"] * 2), ([None] * 2, None), (["Ocean", None], ["Ocean", "day1"])]
+)
+def test_the_subject_is_the_files_own(tmp_path, given, expected):
+    for day, subject in enumerate(given):
+        write_nwb(tmp_path / f"day{day}.nwb", [["x", "y"]] * 3, [(SPIKES[0], [[0.0, 40]])], subject)
+    (own,) = sl.read_nwb(
+        tmp_path, columns={"stimulus": "items", "onset": "item_times", "go": "go_time"}, unit="category"
+    )
+    assert (None if own.subjects is None else own.subjects[::2].tolist()) == expected
 
 
 def test_nwb_files_are_sessions(tmp_path, caplog):

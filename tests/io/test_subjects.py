@@ -51,6 +51,45 @@ def test_coordinates_match_trials_in_any_order(subjects, order):
     aligned(table, activity[order].transpose("neuron", "trial", "time"))
 
 
+def wide(**columns):
+    """Eight trials, whose activity is in the order of the rows."""
+    table = pd.DataFrame({"stimulus1": np.linspace(-3, 3, 8), "stimulus2": 2, "onset1": 1, "onset2": 2, "go": 3})
+    return table.assign(**columns), table.stimulus1.to_numpy()[:, None, None] * np.ones((3, 2))
+
+
+@pytest.mark.parametrize("header", ["monkey", "session"])
+@pytest.mark.parametrize("names", [np.repeat(["Ocean", "Groot"], 4), np.repeat([2, 1], 4), np.tile([1, 2], 4)])
+def test_rows_and_sorting_that_disagree_leave_a_bare_array_open(header, names):
+    table, activity = wide(**{header: names, "trial": pd.Series(names).groupby(names).cumcount()})
+    with pytest.raises(sl.InputError, match="where sorting puts.*sort the rows.*--column trial= "):
+        sl.read_trials(table, activity)
+    (own,) = sl.read_trials(table, activity, columns={"trial": ""})
+    np.testing.assert_allclose(own.activity[:, 0, 0], own.stimuli[:, 0], atol=1e-12)
+    aligned(table.assign(trial=range(8)), activity)
+    aligned(table.sort_values([header, "trial"]), activity[names.argsort(kind="stable")])
+
+
+@pytest.mark.parametrize("trial", [{}, {"trial": [1, 2, 3, 4] * 2, "block": [1] * 4 + [2] * 4}])
+def test_where_chooses_among_the_trials_of_the_array(trial):
+    table, activity = wide(correct=[0, 1, 1, 0, 1, 0, 0, 1], **trial)
+    for array in (activity, activity[table.correct == 1])[: 1 if trial else 2]:
+        (own,) = sl.read_trials(table, array, where="correct=1")
+        np.testing.assert_allclose([own.activity[:, 0, 0], own.stimuli[:, 0]], [table.stimulus1[[1, 2, 4, 7]]] * 2)
+    with pytest.raises(sl.InputError, match=r"8 trials \(4 after --where\), but the activity has 7"):
+        sl.read_trials(table, activity[1:], where="correct=1")
+
+
+def test_subjects_that_are_numbered_afresh_in_each_group(caplog):
+    table = pd.DataFrame({"subject": [1, 2, 1, 2], "group": list("aabb"), "stimulus": "FK", "response": "FK"})
+    with pytest.raises(sl.InputError, match="subject 1 is in more than one group.*--column subject=group,subject"):
+        sl.read_trials(table, unit="category", by="group")
+    with caplog.at_level(logging.INFO, "slotlab"):
+        (own,) = sl.read_trials(table, unit="category", by="group", columns={"subject": "group,subject"})
+        assert len(set(own.subjects)) == 4 and "every level" not in caplog.text
+        (own,) = sl.read_trials(table, unit="category", by="level", columns={"level": "group"})
+        assert len(set(own.subjects)) == 2 and "Each subject is in every level of level" in caplog.text
+
+
 def test_a_stacked_array_and_one_with_subjects_alone():
     table, activity = experiment(DISPUTED[0])
     stacked = activity.rename(trial="row").assign_coords(trial=("row", activity.trial.values))

@@ -34,7 +34,7 @@ def read_or_advise(tables: list[Path], reading: dict[str, Any], context: typer.C
 def _read(tables: list[Path], reading: dict[str, Any], added: Options) -> "list[Recording]":
     options = dict(reading)
     for name, value in added:
-        options[name] = value if name in ("unit", "intervals") else [*(options[name] or ()), value]
+        options[name] = value if name in ("unit", "intervals", "backward") else [*(options[name] or ()), value]
     columns = dict(pair.split("=", 1) for pair in options.pop("column") or ())
     from slotlab.io.spikes.nwb import are_nwb
 

@@ -63,6 +63,9 @@ def analyze(
     where: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN=VALUES", help="Keep only these rows, as in phase=test.")
     ] = None,
+    backward: Annotated[
+        str | None, typer.Option(metavar="WHICH", help="Lists recalled last item first: all, none or COLUMN=VALUES.")
+    ] = None,
     sheet: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="The sheet of a workbook, or a MATLAB variable.")
     ] = None,
@@ -84,6 +87,7 @@ def analyze(
             "column": column,
             "by": by,
             "where": where,
+            "backward": backward,
             "sheet": sheet,
         }
         for option, given in reading.items():

@@ -51,7 +51,7 @@ def read_nwb(
         columns: its columns of items and events, as in `{"stimulus": "a,b", "onset": "a_on,b_on", "go": "go_time"}`.
         bin_width: in seconds.
         window: where the bins begin and end, from the first item's onset. By default, from -0.5 to the latest go cue.
-        **options: `unit`, `values`, `period`, `missing`, `by` and `where`, as for `read_trials`.
+        **options: `unit`, `values`, `period`, `missing`, `by`, `where` and `backward`, as for `read_trials`.
     """
     expect("files", files, str | os.PathLike | Sequence, "a path, or a list of paths")
     given = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
@@ -132,7 +132,8 @@ def _session(nwb: Any, name: str, chosen: str | None, columns: Columns, unit: st
         )
     held = units["obs_intervals"][:] if "obs_intervals" in units.colnames else [None] * len(units)
     invalid: list[Any] = [nwb.invalid_times[end][:] if nwb.invalid_times else [] for end in ("start_time", "stop_time")]
-    return Session(f"{name}, {key}", sheet, units["spike_times"], held, np.column_stack(invalid))
+    subject = getattr(nwb.subject, "subject_id", None) or ""
+    return Session(f"{name}, {key}", sheet, units["spike_times"], held, np.column_stack(invalid), subject)
 
 
 def _frame(table: Any) -> pd.DataFrame:

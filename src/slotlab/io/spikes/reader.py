@@ -34,6 +34,7 @@ class TableOptions(TypedDict, total=False):
     missing: Iterable[float | str] | float | None
     by: str | Iterable[str] | None
     where: str | Iterable[str] | None
+    backward: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class Session:
     spikes: Any
     observed: Sequence[np.ndarray | None]
     invalid: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
+    subject: str = ""
 
 
 def read_spikes(
@@ -71,7 +73,7 @@ def read_spikes(
         window: where the bins begin and end, from the first item's onset. By default, from -0.5 to the latest go cue.
         observed: for each unit, the intervals (start, stop) in which it was held, or None if it always was. It is
             NaN on trials that these do not cover.
-        **options: `unit`, `values`, `period`, `missing`, `by` and `where`, as for `read_trials`.
+        **options: `unit`, `values`, `period`, `missing`, `by`, `where` and `backward`, as for `read_trials`.
     """
     expect("spikes", spikes, Collection, "a list with an array of times for each unit")
     spikes = spikes if isinstance(spikes, Mapping) else list(spikes)
@@ -118,6 +120,8 @@ def read_sessions(
             onset, go = bins.steps(schedule)
             _count(own.spikes, held, schedule, bins, go, activity[first : first + len(go)])
         tables.append(_item_rows(schedule, onset, go, first))
+        if any(other.subject for other in sessions) and "subject" not in (*schedule.cells, *named.given):
+            tables[-1]["subject"] = own.subject or Path(own.name).stem
         first += len(go)
     table = pd.concat(tables)
     files = np.repeat(np.array([own.name for own in sessions], object), list(map(len, tables)))
@@ -126,7 +130,8 @@ def read_sessions(
         sheet.headers.append("")
         sheet.body[table.shape[1]] = files
     _describe(sheet, sessions, schedules, bins, activity)
-    recordings = read_sheet(source, sheet, Columns({}, named.by), coding, open_activity(activity))
+    named = Columns({} if "subject" in table else {"subject": ""}, named.by)  # a session is no subject
+    recordings = read_sheet(source, sheet, named, coding, open_activity(activity), backward=options.get("backward"))
 
     lengths = np.concatenate([np.isfinite(own.onset).sum(axis=1) for own in schedules])
     labels = np.repeat(np.arange(1, len(sessions) + 1), counts)

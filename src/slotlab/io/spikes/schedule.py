@@ -49,7 +49,7 @@ class Schedule:
         """Trials that touch one of the `invalid` stretches (stretch, 2) are left out."""
         sheet = _with_sums(sheet, columns)
         columns.require(REQUIRED, sheet)
-        sheet = trial_rows(sheet, columns, where)
+        sheet = trial_rows(sheet, columns, coding, where)
         if not len(sheet):
             raise InputError("no row has an item. Name the column of items with --column stimulus=YOURS.")
         places = {

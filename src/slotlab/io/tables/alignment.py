@@ -9,11 +9,13 @@ from slotlab.core.errors import InputError
 from slotlab.core.padding import Coverage, coverage
 from slotlab.core.recording import CHUNK_VALUES
 from slotlab.io.tables.activity import LazyActivity
+from slotlab.io.tables.advice import Refusal
 from slotlab.io.tables.cells import HEADERS, Cells
 from slotlab.io.tables.grouping import TableTrials
-from slotlab.io.tables.labels import disputed_order, folded
+from slotlab.io.tables.labels import disputed_order, folded, ranks
 
 _AXES_HINT = "If its axes are not trial,time,neuron, name them with --axes."
+_RISING = 0.75  # of the steps from one trial's number to the next, in rows that may be as they were recorded
 
 
 class Alignment:
@@ -22,6 +24,7 @@ class Alignment:
     Attributes:
         activity: its trials, in the table's sorted order.
         matched: the labels that they were matched by, if the array had any.
+        span: the array's first and last trial in words, if it had none.
         recorded: the table's trials, in the order in which they were recorded.
         onset: for each row of the table.
         go: for each trial.
@@ -29,18 +32,25 @@ class Alignment:
         unrecorded: how many trials of a neuron are NaN throughout.
     """
 
-    def __init__(self, trials: TableTrials, activity: LazyActivity, coords: dict[str, Any]) -> None:
-        if len(activity) != len(trials):
+    def __init__(self, trials: TableTrials, whole: TableTrials, activity: LazyActivity, coords: dict[str, Any]) -> None:
+        """The array has the trials of `whole`, of which --where may have kept only some."""
+        if len(activity) != len(whole):
+            after = f" ({len(trials)} after --where)" * (len(trials) != len(whole))
             raise InputError(
-                f"it has {len(trials)} trials, but the activity has {len(activity)}: its shape is {activity.shape}. "
-                f"Give activity for exactly the table's trials. {_AXES_HINT}"
+                f"it has {len(whole)} trials{after}, but the activity has {len(activity)}: its shape is "
+                f"{activity.shape}. Give activity for exactly the table's trials. {_AXES_HINT}"
             )
-        labels = _labels(trials, coords)
-        _refuse_open_order(trials, labels)
-        places = _places(trials, labels) if labels else np.arange(len(trials))
-        self.activity, self.matched = activity.subset(places), list(labels)
+        labels = _labels(whole, coords)
+        places = _places(whole, labels, np.arange(len(whole)))
+        _refuse_open_order(whole, labels, places)
+        kept = np.arange(len(whole))
+        if whole is not trials:
+            of_row = {whole.cells.row(row): trial for row, trial in enumerate(whole.of_row)}
+            kept = np.array([of_row[trials.cells.row(row)] for row in trials.first_rows])
+        self.activity, self.matched = activity.subset(places[kept]), list(labels)
+        self.span = f"{whole.name(0)} to {whole.name(len(whole) - 1)}"
         # Numbers tell when a trial was run. Names do not, but then the array's own order does.
-        self.recorded = places.argsort() if trials.labels["trial"].dtype.kind == "U" else np.arange(len(trials))
+        self.recorded = (places[kept] if whole.labels["trial"].dtype.kind == "U" else kept).argsort()
         self.onset, self.go = _timing(trials, activity.shape[1])
         size = max(1, CHUNK_VALUES // (activity.shape[1] * activity.shape[2]))
         chunks = (self._check(trials, start, size) for start in range(0, len(trials), size))
@@ -72,28 +82,50 @@ def _labels(trials: TableTrials, coords: dict[str, Any]) -> dict[str, np.ndarray
     return labels
 
 
-def _refuse_open_order(trials: TableTrials, labels: dict[str, np.ndarray]) -> None:
+def _refuse_open_order(trials: TableTrials, labels: dict[str, np.ndarray], places: np.ndarray) -> None:
+    """Numbers alone are sorted. Where they start again, the subjects or sessions may be in another order."""
+    outer = {} if "trial" in labels else dict(list(trials.key.items())[:-1])
     if "trial" not in labels:
         trials.cells.whole_numbers("trial")  # names such as t2 and t10 could be sorted in more than one way
-    if trials.repeated and "subject" not in labels and (pair := disputed_order(trials.labels["subject"])):
-        raise InputError(
-            f"its trial numbers repeat between subjects, and programs differ on whether {pair[0]!r} or {pair[1]!r} "
-            "sorts first, so the order of the activity is open. Number the trials through, in the array's order."
-        )
+    if trials.repeated and "subject" not in labels:
+        outer = {"subject": trials.labels["subject"], **outer}
+    if not outer:
+        return
+    by_rows, rising = pd.unique(trials.of_row), True
+    if len(trials.key) == 1:
+        steps = pd.Series(ranks(trials.key["trial"])[by_rows]).groupby(outer["subject"][by_rows]).diff().dropna()
+        rising = (steps > 0).sum() >= _RISING * len(steps)
+    if pair := next(filter(None, map(disputed_order, outer.values())), None):
+        cause, otherwise = f"programs differ on whether {pair[0]!r} or {pair[1]!r} sorts first", ""
+    elif rising and (differ := _places(trials, labels, by_rows) != places[by_rows]).any():
+        first = int(differ.argmax())
+        cause = f"its rows have {trials.name(by_rows[first])} where sorting puts {trials.name(first)}"
+        otherwise = " If the array is sorted, sort the rows too."
+    else:
+        return
+    if trials.cells.spread_out:
+        otherwise += " If it follows the rows, add --column trial= with nothing after it."
+    raise Refusal(
+        f"its trial numbers start again, and {cause}, so the order of the activity is open. "
+        f"Number the trials through, in the array's order.{otherwise}",
+        *[("column", "trial=")] * trials.cells.spread_out,
+    )
 
 
-def _places(trials: TableTrials, labels: dict[str, np.ndarray]) -> np.ndarray:
-    """Where the array has each trial of the table. Trials that its labels do not tell apart keep their order."""
+def _places(trials: TableTrials, labels: dict[str, np.ndarray], order: np.ndarray) -> np.ndarray:
+    """Where the array has each trial of `order`. Trials that its labels do not tell apart keep that order."""
+    if not labels:
+        return np.arange(len(trials))
 
     def keys(given: dict[str, np.ndarray]) -> pd.MultiIndex:
         frame = pd.DataFrame({name: list(map(folded, given[name])) for name in labels})
         return pd.MultiIndex.from_frame(frame.assign(occurrence=frame.groupby(list(labels)).cumcount()))
 
-    places = keys(labels).get_indexer(keys(trials.labels))
+    places = keys(labels).get_indexer(keys({name: own[order] for name, own in trials.labels.items()}))
     if (places < 0).any():
         raise InputError(
-            f"it has {trials.name(places.argmin())}, which the activity's {' and '.join(labels)} coordinates lack. "
-            "Give both the same labels."
+            f"it has {trials.name(order[places.argmin()])}, which the activity's {' and '.join(labels)} coordinates "
+            "lack. Give both the same labels."
         )
     return places
 

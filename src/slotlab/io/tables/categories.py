@@ -48,7 +48,7 @@ def _responses(cells: Cells, shown: set[str], coding: Coding) -> np.ndarray:
     """Each one's item, or nothing for a blank or a mark such as ? that stands for one."""
 
     def item(text: str) -> str:
-        own = _item(text)
+        own = own if (own := _item(text)) in shown else _item(text.rstrip(".!?,"))
         return own if own in shown or not (is_blank(own) or not any(map(str.isalnum, own))) else ""
 
     refuse_converted(cells, "response")
@@ -64,14 +64,14 @@ def _responses(cells: Cells, shown: set[str], coding: Coding) -> np.ndarray:
         return len(own) > longest and (digits or longest == 1)
 
     strangers = [own for own in pd.unique(responses) if own and own not in shown]
-    otherwise = f"If it is an intrusion, add --missing {NO_CODE}."
+    otherwise = f"If it was reported, add --missing {NO_CODE}."
     runs = [own for own in strangers if is_run(own) and not is_code(own)]
     hint = f"That is longer than any item. If it is several, put spaces between them. {otherwise}"
     cells.refuse(pd.Series(responses).isin(runs), "response", hint)
     codes = [own for own in strangers if is_code(own)]
     options = [("missing", own) for own in codes[:5]]
     hint = f"No list has it, and it looks like a code for no response: add {typed(*options)}. {otherwise}"
-    cells.refuse(pd.Series(responses).isin(codes), "response", hint, *options * ("backspace" not in codes))
+    cells.refuse(pd.Series(responses).isin(codes), "response", hint, *options)
     return responses
 
 

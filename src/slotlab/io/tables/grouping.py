@@ -1,16 +1,19 @@
 """Which trial each row of a table belongs to."""
 
 import difflib
+import re
 
 import numpy as np
 import pandas as pd
 
 from slotlab.core.errors import InputError
 from slotlab.core.events import MAX_LENGTH
-from slotlab.io.tables.advice import Refusal
+from slotlab.io.tables.advice import Refusal, typed
 from slotlab.io.tables.cells import Cells
 from slotlab.io.tables.keys import name_subjects, remedy, trial_key
 from slotlab.io.tables.labels import folded, natural, ranks
+
+_BETWEEN_PEOPLE = re.compile(r"(.*[ _.-]|age)?(group|grp|cohort|population|diagnosis|genotype|sex|gender)")
 
 
 class TableTrials:
@@ -18,17 +21,18 @@ class TableTrials:
 
     Attributes:
         labels: each trial's `trial`, and its `subject` if the table has one.
+        key: each trial's label in each column of its key, with `trial` last.
         of_row: each row's trial.
         order: the rows, by trial and then by position.
         first_rows: each trial's first.
     """
 
-    def __init__(self, cells: Cells, *, extend_key: bool = False) -> None:
+    def __init__(self, cells: Cells) -> None:
         self.cells = cells
         name_subjects(cells)
-        key = trial_key(cells, extend_key)
+        key = trial_key(cells)
         given = {"subject": cells.labels("subject")} if "subject" in cells else {}
-        given["trial"] = _one_label(cells, key)
+        given["trial"] = _one_label(key)
         frame = pd.DataFrame({name: ranks(labels) for name, labels in given.items()})
         self.repeated = len(frame.drop_duplicates()) > frame.trial.nunique()
         self.of_row = frame.groupby(list(frame) if self.repeated else "trial").ngroup().to_numpy()
@@ -43,7 +47,7 @@ class TableTrials:
         self._first = np.cumsum(self.lengths) - self.lengths  # in `order`
         self.first_rows = self.order[self._first]
         self.labels = {name: labels[self.first_rows] for name, labels in given.items()}
-        self._key = {word: labels[self.first_rows] for word, labels in key.items()}
+        self.key = {word: labels[self.first_rows] for word, labels in key.items()}
         self.subjects = self.labels.get("subject")
         self._check_spellings()
         self._check_positions()
@@ -54,7 +58,7 @@ class TableTrials:
         return len(self.lengths)
 
     def name(self, trial: int) -> str:
-        parts = ({} if self.subjects is None else {"subject": self.subjects}) | self._key
+        parts = ({} if self.subjects is None else {"subject": self.subjects}) | self.key
         return " of ".join(f"{name} {labels[trial]}" for name, labels in reversed(parts.items()))
 
     def condition(self, name: str) -> np.ndarray:
@@ -69,7 +73,18 @@ class TableTrials:
         cells.refuse(
             values != own[self.of_row], name, "Another row of that trial differs. --by takes one value a trial."
         )
+        if _BETWEEN_PEOPLE.fullmatch(folded(name)) and (levels := self.levels(own)).max() > 1:
+            option = "column", f"subject={name},{cells.headers['subject']}"
+            raise Refusal(
+                f"subject {levels.idxmax()} is in more than one {name}. If subjects are numbered afresh in each, add "
+                f"{typed(option)}. If they are the same people, give {typed(('column', f'level={name}'))} --by level.",
+                option,
+            )
         return own
+
+    def levels(self, condition: np.ndarray) -> "pd.Series[int]":
+        """How many of a condition's values each subject has."""
+        return pd.Series(condition).groupby(self.subjects).nunique() if self.subjects is not None else pd.Series([0])
 
     def rows(self, trials: np.ndarray) -> np.ndarray:
         """(trial, position), for trials of one length."""
@@ -140,7 +155,7 @@ class TableTrials:
         return None
 
 
-def _one_label(cells: Cells, key: dict[str, np.ndarray]) -> np.ndarray:
+def _one_label(key: dict[str, np.ndarray]) -> np.ndarray:
     """For a key of several columns: its place in their sorted order, as a number if all are numbers."""
     if len(key) == 1:
         return key["trial"]
@@ -150,5 +165,4 @@ def _one_label(cells: Cells, key: dict[str, np.ndarray]) -> np.ndarray:
         return numbers
     first = np.unique(numbers, return_index=True)[1]
     names = np.array([", ".join(map(str, own)) for own in zip(*(labels[first] for labels in key.values()))])
-    cells.text["trial"] = names.astype(object)[numbers - 1]
     return names[numbers - 1]

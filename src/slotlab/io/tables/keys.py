@@ -26,16 +26,16 @@ def name_subjects(cells: Cells) -> None:
         cells.text["subject"], cells.places["subject"] = sheet.files[cells.origin], [sheet.width]
 
 
-def trial_key(cells: Cells, extend: bool) -> dict[str, np.ndarray]:
+def trial_key(cells: Cells) -> dict[str, np.ndarray]:
     """Each row's label in each column of the key, by the word for it, with `trial` last.
 
-    With `extend`, conditions, sessions and blocks join the key as far as trials' numbers start again in them.
+    Conditions, sessions and blocks join the key as far as trials' numbers start again in them.
     """
     if "trial" not in cells:
         cells.text["trial"] = each(str, cells.origin + 1)
         return {"trial": cells.origin + 1}
     sheet = cells.sheet
-    if extend and _clashes(cells, ()):
+    if _clashes(cells, ()):
         conditions = [place for name in cells.columns.by for place in cells.columns.places(name, sheet)]
         parts = [place for place in _spare(cells) if _PART.fullmatch(plain(sheet.headers[place]))]
         # A file's name is not among them: the same trial in two files is as often a mistake as a second session.

@@ -7,10 +7,11 @@ from slotlab.core.events import MAX_LENGTH
 from slotlab.io.tables import lists
 from slotlab.io.tables.advice import Refusal
 from slotlab.io.tables.cells import Cells
-from slotlab.io.tables.coding import Coding
+from slotlab.io.tables.coding import NO_CODE, Coding
 from slotlab.io.tables.columns import OF_ITEMS
+from slotlab.io.tables.scales import outnumber
 from slotlab.io.tables.sheet import limit_cells
-from slotlab.io.tables.text import BLANK, each, is_blank, number
+from slotlab.io.tables.text import BLANK, each, is_blank, number, numbers
 
 Grids = dict[str, np.ndarray]  # (row, item) for each role
 
@@ -30,6 +31,7 @@ def long_form(cells: Cells, coding: Coding) -> Cells:
             raise InputError("every response is empty. Check the response column.")
         cells.ignore("response")
     grids, characters = _grids(cells, coding)
+    _unpad(cells, grids, coding)
     answers = grids["response"].shape[1] if "response" in grids else 0
     if "nontarget" in grids:
         return _with_nontargets(cells, grids, coding)
@@ -90,10 +92,16 @@ def _grids(cells: Cells, coding: Coding) -> tuple[Grids, bool]:
             split = lists.position_splitter(cells.text[name])
         elif words and name in ("stimulus", "response", "nontarget"):
             split = words
+            if name == "response" and characters:
+                cells.text[name] = lists.without_hyphens(cells.text[name], _extent(grids["stimulus"] != ""))
+            elif name == "response" and grids["stimulus"].shape[1] > 1 and "position" not in cells:
+                split = lists.response_splitter(words, grids["stimulus"])
         else:
             whole_lists = "position" not in cells and "stimulus" in grids and grids["stimulus"].shape[1] > 1
             split = lists.number_splitter(cells.text[name], whole_lists)
         grids[name] = lists.split_column(cells, name, split)
+    if characters:
+        lists.refuse_lost_zeros(cells, grids["stimulus"])
     return grids, characters
 
 
@@ -102,10 +110,33 @@ def _word_splitter(cells: Cells, coding: Coding) -> tuple[lists.Split, bool]:
     if len(cells.places["stimulus"]) > 1:
         return lists.word_splitter(shown, coding, all(len(own) == 1 or own in BLANK for own in set(shown)))
     one_item = "nontarget" in cells or cells.columns.given.get("position") == ""
-    split, characters = lists.word_splitter(shown, coding, packed=not one_item)
-    if characters:
-        lists.refuse_lost_zeros(cells)
-    return split, characters
+    return lists.word_splitter(shown, coding, packed=not one_item)
+
+
+def _unpad(cells: Cells, grids: Grids, coding: Coding) -> None:
+    """Zeros that fill up short lists are emptied where `length` tells them from items, and else refused."""
+    names = [name for name in ("stimulus", "nontarget") if name in grids]
+    if not names or not (numbers(grids[names[-1]][:, -1]) == 0).any():
+        return
+    items = np.hstack([grids[name] for name in names])
+    zero, places = each(number, items, float) == 0, np.arange(items.shape[1])
+    lengths = np.maximum(_extent(_filled(items, coding) & ~zero), 1)
+    last = zero & (places >= lengths[:, None])
+    inner = zero & ~last
+    if "length" in cells:
+        for name in {*names, "response"}.intersection(grids):
+            past = np.arange(grids[name].shape[1]) + (name == "nontarget") >= cells.parsed("length")[:, None]
+            grids[name] = np.where(past & (each(number, grids[name], float) == 0), "", grids[name])
+    elif NO_CODE not in coding.missing and not coding.coded()("0"):
+        padded, sheet = last.any(axis=1), cells.sheet
+        if outnumber(padded, inner[:, inner.sum(axis=0).argmax()], times=2):
+            sizes = [sheet.headers[i] for i in range(sheet.width) if (numbers(sheet.text(i)) == lengths).mean() > 0.8]
+            raise Refusal(
+                f"{padded.sum():,} of its {len(padded):,} lists end in 0, as in {cells.row(int(padded.argmax()))}, "
+                f"which looks like padding. Add --column length={(sizes or ['YOURS'])[0]}, or --missing 0 if no item "
+                f"or response is ever 0. If they are all items, add --missing {NO_CODE}.",
+                ("column", f"length={sizes[0]}") if sizes else ("missing", "0"),
+            )
 
 
 def _no_positions(cells: Cells, coding: Coding) -> Refusal:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from slotlab.core.events import MAX_LENGTH
 from slotlab.io.tables.cells import Cells
-from slotlab.io.tables.coding import Coding
+from slotlab.io.tables.coding import NO_CODE, Coding
+from slotlab.io.tables.labels import folded, natural
 from slotlab.io.tables.sheet import limit_cells
 from slotlab.io.tables.text import BLANK, each, is_blank, is_number
 
@@ -27,6 +28,10 @@ _CONVERTED = re.compile(
     re.IGNORECASE,
 )
 CODE_LIKE = re.compile(r"-\d+|99+|blank|pass|skip(ped)?|miss(ing|ed)?|time.?out|no.?resp(onse)?|dk", re.IGNORECASE)
+_WORD = re.compile(r"(?<!\S)-\d*(?!\S)|[^\s/.!-]+")
+_SILENT_KEY = re.compile(r"return|enter|escape|(caps|num)lock|[lr](shift|ctrl|alt|option|command)")
+_ERASERS, _GAP_KEYS, _MARK_KEYS = ("backspace", "delete"), ("space", "comma", "tab"), ("minus", "period", "slash")
+_KEY = re.compile("|".join([_SILENT_KEY.pattern, "left|right|up|down", *_ERASERS, *_GAP_KEYS, *_MARK_KEYS]))
 _AS_TEXT = "Export the data again, and keep this column as text."
 
 
@@ -55,9 +60,12 @@ def _bare(text: str) -> str:
         return text
     if text.startswith('{"'):
         try:
-            return ",".join("" if own is None else str(own).strip() for own in json.loads(text).values())
+            answers = json.loads(text)
         except (ValueError, RecursionError):
             return text
+        numbered = len({re.sub(r"\d+", "", name) for name in answers}) == 1  # Q0, Q1, ..., which may come shuffled
+        names = sorted(answers, key=natural) if numbered else answers
+        return ",".join("" if answers[name] is None else str(answers[name]).strip() for name in names)
     text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", text) if "np." in text else text
     return text.removeprefix("c(" if text[-1:] == ")" else "").strip("[]() ") if text[-1:] in "])" else text
 
@@ -68,11 +76,24 @@ def _splitter(gap: re.Pattern[str]) -> Split:
         items = gap.split(_bare(text))
         if "'" in text or '"' in text:
             items = [item.strip("'\"") for item in items]
-        if len(items) > 1 and text[-1] == "]":  # the keys that PsychoPy logs
-            items = [item.removeprefix("num_") for item in items[: -1 if items[-1] in ("return", "enter") else None]]
-        return items
+        return _typed(items) if text[-1:] == "]" else items
 
     return split
+
+
+def _typed(items: list[str]) -> list[str]:
+    """What is left on the screen, if these are the keys that PsychoPy logs."""
+    keys = [item.removeprefix("num_") for item in items]
+    named = all(len(key) == 1 or _KEY.fullmatch(key) for key in keys)
+    if not (named or "backspace" in keys):
+        return items
+    typed: list[str] = []
+    for key in keys:
+        if key in _ERASERS:
+            del typed[-1:]
+        elif not _SILENT_KEY.fullmatch(key):
+            typed.append("?" if key in _MARK_KEYS else key)
+    return [key for key in typed if key not in _GAP_KEYS] or [""]
 
 
 def _hyphenated(texts: np.ndarray) -> bool:
@@ -108,10 +129,13 @@ def word_splitter(stimuli: np.ndarray, coding: Coding, packed: bool) -> tuple[Sp
     apart = [item for text, own in zip(texts, parted) if len(own) > 1 or text[:1] == "[" for item in own]
     if any(len(item) > 1 and not is_blank(item) for item in set(apart)) or not (packed or apart):
         return split, False
-    coded, shown = coding.coded(), set(texts)
+    coded, shown, symbols = coding.coded(), set(texts), set("".join(texts))
 
     def is_code(text: str) -> bool:
         likely = CODE_LIKE.fullmatch(text) and text.lower() not in ("dk", "99")  # which may be two items
+        if text[:1] == "-":  # -36 may lack its first item
+            distinct = 2 < len(text) == len(set(text)) and symbols.issuperset(text[1:])
+            likely = likely and not distinct and NO_CODE not in coding.missing
         return text in BLANK or (text not in shown and bool(coded(text) or likely))
 
     def characters(text: str) -> list[str]:
@@ -121,11 +145,38 @@ def word_splitter(stimuli: np.ndarray, coding: Coding, packed: bool) -> tuple[Sp
     return characters, True
 
 
-def refuse_lost_zeros(cells: Cells) -> None:
+def response_splitter(split: Split, stimuli: np.ndarray) -> Split:
+    """People part words as they please, so what is no item is searched for those that were shown."""
+    shown = {folded(item) for item in pd.unique(stimuli.ravel())} - {""}
+    known = {tuple(_WORD.findall(item)): item for item in sorted(shown)}
+    longest = max(map(len, known), default=1)
+
+    def parts(piece: str, alone: bool) -> list[str]:
+        words, found = _WORD.findall(folded(piece)), []
+        if folded(piece) in shown or is_number(piece) or not words:
+            return [piece]
+        while words:
+            size = next((n for n in range(min(longest, len(words)), 1, -1) if tuple(words[:n]) in known), 1)
+            found.append(known.get(tuple(words[:size]), words[0]))
+            del words[:size]
+        return found if 2 * sum(own in shown for own in found) + alone > len(found) else [piece]
+
+    return lambda text: [own for piece in split(text) for own in parts(piece, len(split(text)) == 1)]
+
+
+def without_hyphens(responses: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Among characters, a hyphen is an omission, as in 4-1. It parts them where it would make a list too long."""
+    parted = each(lambda text: bool(re.fullmatch(r"(?!-\d?$)[\w?]?(-[\w?]?)+", text)), responses, bool)
+    over = parted & (each(len, responses, int) > lengths)
+    habit = 2 * over.sum() > (responses != "").sum()
+    return np.where(parted if habit else over, each(lambda text: text.replace("-", ","), responses), responses)
+
+
+def refuse_lost_zeros(cells: Cells, stimuli: np.ndarray) -> None:
     """Where `047` was taken for a number, the list has become `47`. The sign is that no list begins with a zero."""
 
-    def facts(name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        text = each(lambda own: own.removesuffix(".0") if own.removesuffix(".0").isdecimal() else "", cells.text[name])
+    def facts(column: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        text = each(lambda own: own.removesuffix(".0") if own.removesuffix(".0").isdecimal() else "", column)
         return (
             each(len, text, int),
             each(lambda own: "0" in own, text, bool),
@@ -134,7 +185,8 @@ def refuse_lost_zeros(cells: Cells) -> None:
 
     fraction = each(lambda own: bool(re.fullmatch(r"\d+\.\d*[1-9]", own)), cells.text["stimulus"], bool)
     cells.refuse(fraction, "stimulus", f"That looks like a list with a comma, taken for a number. {_AS_TEXT}")
-    length, has_zero, leads = facts("stimulus")
+    length, has_zero, leads = facts(stimuli.sum(axis=1))
+    packed = facts(cells.text["stimulus"])[0] == length
     hint = f"No list in its column begins with 0, though 0 is an item, so it may have lost one. {_AS_TEXT} "
     hint += "If none is lost, put spaces between the items."
     # In text, so few zeros may just happen not to come first.
@@ -144,9 +196,10 @@ def refuse_lost_zeros(cells: Cells) -> None:
         return bool(has_zero.any() and (telling or cells.sheet.holds_numbers(cells.places[name][0])))
 
     if may_have_lost("stimulus") and not leads.any() and "length" not in cells:
-        cells.refuse((length > 0) & np.isin(length + 1, length), "stimulus", f"{hint[:-1]}, or give a column length.")
+        short = packed & (length > 0) & np.isin(length + 1, length[packed])
+        cells.refuse(short, "stimulus", f"{hint[:-1]}, or give a column length.")
     if len(cells.places.get("response", ())) == 1:
-        typed, typed_zero, typed_leads = facts("response")
+        typed, typed_zero, typed_leads = facts(cells.text["response"])
         if not (typed_leads & (typed > 1)).any():
             short = (typed > 0) & (typed < length) & ~typed_zero
             cells.refuse(short & (has_zero if may_have_lost("response") else leads), "response", hint)

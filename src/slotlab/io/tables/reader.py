@@ -1,5 +1,6 @@
 """Recordings from a user's table of trials, and their activity."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,7 @@ from slotlab.io.tables.columns import Columns
 from slotlab.io.tables.grouping import TableTrials
 from slotlab.io.tables.layouts import long_form
 from slotlab.io.tables.rows import trial_rows
+from slotlab.io.tables.scoring import backward_trials, refuse_relative, refuse_reversed
 from slotlab.io.tables.sheet import Sheet
 from slotlab.io.tables.sources import open_sheet
 from slotlab.io.tables.summary import log_reading
@@ -40,6 +42,7 @@ def read_trials(
     columns: Mapping[str, str | int | Iterable[str | int]] | None = None,
     by: str | Iterable[str] | None = None,
     where: str | Iterable[str] | None = None,
+    backward: str | None = None,
     sheet: str | Iterable[str] | None = None,
     axes: str | Sequence[str] | None = None,
     bin_width: float | None = None,
@@ -55,7 +58,7 @@ def read_trials(
             from 1, and no `response`.
         activity: an array, which may be masked, a DataArray, or an .npy, .npz or MATLAB file (FILE.mat:NAME). Its
             trials are in the order of the sorted trial numbers, by subject first if those repeat, unless it has
-            `trial` and `subject` coordinates.
+            `trial` and `subject` coordinates. It may include those that `where` leaves out.
         unit: "radians", "degrees", "index" (of equally spaced locations), "category" (digits, letters or words) or
             "position" (in the list, of the item reported). Without it, angles that look like radians are taken as
             such, and others are refused.
@@ -67,6 +70,7 @@ def read_trials(
             An empty one leaves that column out.
         by: the columns that become the Recordings' `conditions`.
         where: which rows to keep, as in "phase=test" or "block!=0,1".
+        backward: the lists that were recalled last item first: "all", "none", or some, as in "task=back".
         sheet: the names or patterns of a workbook's sheets, or of a MATLAB file's variables.
         axes: the order of the activity's axes, unless it names them itself. By default ("trial", "time", "neuron").
         bin_width: of the activity, in seconds. With it, results give time in seconds.
@@ -76,7 +80,7 @@ def read_trials(
         raise InputError("--axes describes an array. Give --activity too.")
     opened = None if activity is None else open_activity(activity, axes)
     source, rows = open_sheet(table, named, _required(unit, opened), several(sheet))
-    recordings = read_sheet(source, rows, named, coding, opened, where)
+    recordings = read_sheet(source, rows, named, coding, opened, where, backward)
     return recordings if bin_width is None else [replace(own, bin_width=bin_width) for own in recordings]
 
 
@@ -92,16 +96,14 @@ def read_sheet(
     coding: Coding,
     opened: tuple[LazyActivity, dict[str, np.ndarray]] | None,
     where: str | Iterable[str] | None = None,
+    backward: str | None = None,
 ) -> list[Recording]:
     """`read_trials`, of a table and activity that are open."""
     unit, required = coding.unit, _required(coding.unit, opened)
     with naming("The table" if source == "the table" else source):
         named.require(required, rows)
-        cells = Cells(trial_rows(rows, named, several(where)), required, named)
-        for name in {"onset", "go"}.difference(required):
-            cells.ignore(name)
-        cells = long_form(cells, coding)
-        trials = TableTrials(cells, extend_key=opened is None)
+        whole = trials = _trials(rows, named, required, coding, several(where))
+        cells = trials.cells
         if unit == "position":
             items = read_positions(cells, coding, trials)
         else:
@@ -109,10 +111,23 @@ def read_sheet(
         if items.responses is None and opened is None:
             raise InputError("every response is empty. Check the response column.")
         _find_probes(trials, items)
-        neurons = None if opened is None else Alignment(trials, *opened)
-        recordings = list(_recordings(trials, items, neurons))
+        if opened and where and len(opened[0]) != len(trials):
+            every = [re.sub("!?=.*", "=*", condition) for condition in several(where)]
+            whole = _trials(replace(rows, notes=[], left=[]), named, required, coding, every)
+        neurons = None if opened is None else Alignment(trials, whole, *opened)
+        recordings = list(_recordings(trials, items, neurons, backward_trials(trials, backward)))
+        if "nontarget" in cells.places:
+            refuse_relative(recordings)
+        refuse_reversed(recordings, backward)
     log_reading(source, trials, items, neurons)
     return recordings
+
+
+def _trials(rows: Sheet, named: Columns, required: list[str], coding: Coding, where: list[str]) -> TableTrials:
+    cells = Cells(trial_rows(rows, named, coding, where), required, named)
+    for name in {"onset", "go"}.difference(required):
+        cells.ignore(name)
+    return TableTrials(long_form(cells, coding))
 
 
 def several(given: str | Iterable[str] | None) -> list[str]:
@@ -160,7 +175,9 @@ def _surplus(trials: TableTrials, items: Items) -> np.ndarray | None:
     return surplus
 
 
-def _recordings(trials: TableTrials, items: Items, neurons: Alignment | None) -> Iterator[Recording]:
+def _recordings(
+    trials: TableTrials, items: Items, neurons: Alignment | None, backward: np.ndarray
+) -> Iterator[Recording]:
     cells, recorded = trials.cells, neurons.recorded if neurons else np.arange(len(trials))
     of_rows = {"responses": items.responses, "latencies": _latencies(cells), "asked": cells.asked}
     of_trials = {"subjects": trials.subjects, "surplus": _surplus(trials, items)}
@@ -168,11 +185,15 @@ def _recordings(trials: TableTrials, items: Items, neurons: Alignment | None) ->
     for length in np.unique(trials.lengths).tolist():
         own = recorded[trials.lengths[recorded] == length]
         rows = trials.rows(own)
-        given: dict[str, Any] = {name: array[rows] for name, array in of_rows.items() if array is not None}
+        reports = np.where(backward[own, None], rows[:, ::-1], rows)
+        given: dict[str, Any] = {name: array[reports] for name, array in of_rows.items() if array is not None}
         given |= {name: array[own] for name, array in of_trials.items() if array is not None}
+        events = Events(neurons.onset[rows], neurons.go[own]) if neurons else None
+        if backward.any():
+            events = replace(events or Events(trials.position[rows].astype(int)), backward=backward[own])
         yield Recording(
             stimuli=items.stimuli[rows],
-            events=Events(neurons.onset[rows], neurons.go[own]) if neurons else None,
+            events=events,
             activity=neurons.activity.subset(own) if neurons else None,  # type: ignore[arg-type]
             space=items.space(length),
             conditions={name: column[own] for name, column in conditions.items()},

@@ -1,5 +1,6 @@
 """Which rows of a table are trials, and which are instructions, breaks or practice."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from slotlab.core.errors import InputError
 from slotlab.io.tables.advice import Refusal, counted, listed, typed
+from slotlab.io.tables.coding import NO_CODE, Coding
 from slotlab.io.tables.columns import ROLES, Columns, plain
 from slotlab.io.tables.sheet import Sheet
 from slotlab.io.tables.text import BLANK, as_text, each, is_blank, meaning
@@ -17,14 +19,16 @@ _NO = ("", 0.0, "false", "no", "n")
 _MOST_PHASES = 50  # a column with more values holds something else, such as words to recall
 
 
-def trial_rows(sheet: Sheet, columns: Columns, where: Sequence[str]) -> Sheet:
+def trial_rows(sheet: Sheet, columns: Columns, coding: Coding, where: Sequence[str]) -> Sheet:
     """`where` are the user's own conditions on rows, such as "phase=test"."""
     sheet = _without(sheet, _repeated_headers(sheet), "repeating the header")
     decided = {place for name in columns.by for place in columns.places(name, sheet)}
     for condition in where:
-        place, kept = _meets(sheet, columns, condition)
+        place, kept = meets(sheet, columns, condition, "--where")
         decided.add(place)
         sheet = _without(sheet, ~kept, f"by --where {condition}")
+    if coding.unit == "category" and "position" not in columns.given and not columns.places("position", sheet):
+        _spell_out(sheet, columns, coding)
     sheet = _without(sheet, _between_trials(sheet, columns), "between trials")
     roles = {place for name in ROLES for place in columns.places(name, sheet)}
     for place in sorted(set(range(len(sheet.headers))) - decided - roles):
@@ -54,16 +58,38 @@ def _repeated_headers(sheet: Sheet) -> np.ndarray:
     return same
 
 
-def _meets(sheet: Sheet, columns: Columns, condition: str) -> tuple[int, np.ndarray]:
+def meets(sheet: Sheet, columns: Columns, condition: str, option: str) -> tuple[int, np.ndarray]:
     parts = re.fullmatch(r"(.+?)(!?)=(.*)", condition)
-    if not parts or len(places := columns.find(parts[1].strip(), sheet, f"--where {condition}")) != 1:
-        raise InputError(f"--where {condition} is not COLUMN=VALUES. Write it as in phase=test, or block!=0,1.")
+    if not parts or len(places := columns.find(parts[1].strip(), sheet, f"{option} {condition}")) != 1:
+        raise InputError(f"{option} {condition} is not COLUMN=VALUES. Write it as in phase=test, or block!=0,1.")
     text, values = sheet.text(places[0]), {meaning(value.strip()) for value in (parts[3], *parts[3].split(","))}
     kept = each(lambda own: meaning(own) in values or parts[3] == "*", text, bool) != bool(parts[2])
     if len(kept) and not kept.any():
         found = listed(map(repr, pd.unique(text)), 10)
-        raise InputError(f"no row meets --where {condition}. That column has {found}.")
+        raise InputError(f"no row meets {option} {condition}. That column has {found}.")
     return places[0], kept
+
+
+def _spell_out(sheet: Sheet, columns: Columns, coding: Coding) -> None:
+    """Among lists of letters such as AN, NA may be one too."""
+    places = [*columns.places("stimulus", sheet), *columns.places("response", sheet)]
+    if len(places) != 2 or columns.places("nontarget", sheet):
+        return
+    shown, given = map(sheet.text, places)
+    lists = set(pd.unique(shown)) - BLANK
+    letters, lengths = "".join(lists), set(map(len, lists))
+    words = [own for own in sorted(BLANK) if own.isalpha() and letters.isalpha() and own.lower() not in coding.missing]
+    words = [own for own in words if (own + letters).isupper() or (own + letters).islower()]
+    if not any(set(own) <= set(letters) and len(own) in lengths for own in words):
+        return
+    for text, word in itertools.product((shown, given), words):
+        rows = [i for i in np.flatnonzero(text == word).tolist() if set(word) <= set(shown[i])]
+        if rows and NO_CODE not in coding.missing:
+            raise InputError(
+                f"{sheet.row(rows[0])} has {word}, which may be the letters {listed(word)}, or stand for nothing. "
+                f"Add --missing {NO_CODE} if it is letters, or else --missing {word}."
+            )
+        text[rows] = " ".join(word)
 
 
 def _between_trials(sheet: Sheet, columns: Columns) -> np.ndarray:

@@ -50,7 +50,7 @@ def may_be_orientations(stimuli: np.ndarray, responses: np.ndarray) -> bool:
         if _fill_half(stimuli) and (outside & (errors > 100) & (errors < 150)).mean() < 0.01:
             return True
     # Where responses go all round, an orientation shows in their pointing opposite to the stimulus.
-    return _outnumber(errors > 150, np.abs(errors - 90) < 15)
+    return outnumber(errors > 150, np.abs(errors - 90) < 15)
 
 
 def are_directions(stimuli: np.ndarray, responses: np.ndarray) -> bool:
@@ -61,7 +61,7 @@ def are_directions(stimuli: np.ndarray, responses: np.ndarray) -> bool:
     same, opposite = errors < np.pi / 4, errors > 3 * np.pi / 4
     # Orientations that are always reported by one end agree with half of the stimuli.
     first = stimuli < stimuli.min() + np.pi
-    return all(_outnumber(same[half], opposite[half], times=2) for half in (first, ~first))
+    return all(outnumber(same[half], opposite[half], times=2) for half in (first, ~first))
 
 
 def _fill_half(stimuli: np.ndarray) -> bool:
@@ -70,7 +70,7 @@ def _fill_half(stimuli: np.ndarray) -> bool:
     return bool(len(gaps) > 1 and np.pi - gaps.sum() <= min(max(1.5 * gaps.max(), np.pi / 18), np.pi / 3 + ROUNDING))
 
 
-def _outnumber(these: np.ndarray, those: np.ndarray, times: int = 1) -> bool:
+def outnumber(these: np.ndarray, those: np.ndarray, times: int = 1) -> bool:
     """Whether more than `times` as many rows are marked in `these`, by three standard errors."""
     many, few = these.sum(), those.sum()
     return bool(many - times * few > 3 * math.sqrt(many + times**2 * few))

@@ -29,10 +29,14 @@ def log_reading(source: str, trials: TableTrials, items: Items, neurons: Alignme
     for note in (*sheet.notes, items.scale):
         _log.info("%s", note)
     for name in cells.columns.by:
-        values, counts = np.unique(trials.condition(name), return_counts=True)
+        values, counts = np.unique(condition := trials.condition(name), return_counts=True)
         _log.info(
             "By %s: %s.", name, listed(f"{own} ({counted(count, 'trial')})" for own, count in zip(values, counts))
         )
+        if shared := (levels := trials.levels(condition)).gt(1).sum():
+            whole = "Each subject is in every level"
+            some = f"{shared:,} of {counted(len(levels), 'subject')} are in several levels"
+            _log.info("%s of %s, and taken to be one person.", whole if levels.min() == len(values) else some, name)
     if neurons:
         _log_activity(trials, neurons)
     taken = {place for places in cells.places.values() for place in places}
@@ -60,7 +64,7 @@ def _log_activity(trials: TableTrials, neurons: Alignment) -> None:
     _, bins, count = neurons.activity.shape
     order = f"matched by its {' and '.join(neurons.matched)} coordinates"
     if not neurons.matched:
-        order = f"taken to run from {trials.name(0)} to {trials.name(len(trials) - 1)}"
+        order = f"taken to run from {neurons.span}"
     _log.info("Activity: %s and %s, %s.", counted(bins, "bin"), counted(count, "neuron"), order)
     if neurons.unrecorded:
         _log.info("Not recorded: %s of %s trials of a neuron.", f"{neurons.unrecorded:,}", f"{len(trials) * count:,}")
