@@ -64,3 +64,9 @@ def test_guesses_are_not_backward_recall():
     for length in (2, 3, 4):
         lists = [[list(rng.permutation(length) + 1) for _ in range(200)] for _ in range(2)]
         assert len(sl.read_trials(pd.DataFrame(dict(zip(["stimulus", "response"], lists))), unit="category")) == 1
+
+
+def test_fill_in_follows_the_order_of_backward_recall():
+    table = pd.DataFrame({"stimulus": ["4716"], "response": ["1764"]})  # 1 comes early, and 7 follows it
+    result = sl.transpositions(sl.read_trials(table, unit="category", backward="all"))
+    assert (result.fill_in, result.infill) == (0, 1)

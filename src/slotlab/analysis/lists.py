@@ -18,7 +18,8 @@ def asked_for(chunk: Recording) -> np.ndarray:
 def as_reported(chunk: Recording, values: np.ndarray) -> np.ndarray:
     """`values` (trial, position), reversed in trials of backward recall. Done twice, it gives them back."""
     if chunk.events is None or chunk.events.report is None:
-        return values
+        backward = None if chunk.events is None else chunk.events.backward
+        return values if backward is None else np.where(backward[:, None], values[:, ::-1], values)
     first, last = chunk.events.report[:, :1], chunk.events.report[:, -1:]
     return np.where((first > last) & (last > 0), values[:, ::-1], values)
 
