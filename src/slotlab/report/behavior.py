@@ -211,7 +211,7 @@ def _curve(own: xr.Dataset) -> str:
     curve, noise = own.error.dropna("position"), _noise(own)
     low, high = float(curve.min()), float(curve.max())
     if high - low < noise:
-        verbs = ("is the only one reported", "are recalled about equally well")
+        verbs = ("is the only one reported", "are not seen to differ in recall")
         return f"{named('item', curve.position.values, verbs)} ({_scores(curve, own)})"
     near = min(noise, (high - low) / 3)
     best, worst = curve[curve <= low + near], curve[curve >= high - near]
