@@ -3,9 +3,9 @@
 from functools import partial
 
 import numpy as np
+import scipy  # which imports scipy.spatial on first use
 import xarray as xr
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import cdist, pdist
 
 from slotlab.analysis.arguments import checked
 from slotlab.analysis.roots import Map, distinct, linearized, relaxed, slowest
@@ -142,8 +142,9 @@ def _beside(points: np.ndarray, step: Map, count: int, rng: np.random.Generator)
     """Of many midpoints, mirror images and fourth corners of points, those that are slow and yet far from them all."""
     a, b, c = rng.choice(points, (3, 4 * count))
     tried = np.vstack([(a + b) / 2, 2 * a - b, a + b - c])
-    gaps = cdist(tried, points).min(axis=1)
-    tried, gaps = tried[gaps > pdist(points).min() / 4], gaps[gaps > pdist(points).min() / 4]
+    gaps = scipy.spatial.distance.cdist(tried, points).min(axis=1)
+    far = gaps > scipy.spatial.distance.pdist(points).min() / 4
+    tried, gaps = tried[far], gaps[far]
     promise = np.linalg.norm(step(tried) - tried, axis=1) / gaps
     best = np.argsort(promise)[: 2 * count]
     return tried[best[distinct(tried[best], promise[best], gaps[best] / 2)[: count // 4]]]

@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeGuard
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+import scipy  # which imports scipy.sparse on first use
 
 from slotlab.core.errors import NotApplicable
 from slotlab.core.recording import CHUNK_VALUES, Recording, Sample
@@ -63,8 +62,9 @@ def populations(whole: Recording) -> Iterator[Population]:
         if not (groups := [np.array(own) for own in alike.values()]):
             continue
         masks, numbers = recorded[[own[0] for own in groups]], first + present.cumsum() - 1
-        links = sparse.csr_array(masks)
-        linked = connected_components(sparse.block_array([[None, links], [links.T, None]]), directed=False)[1]
+        links = scipy.sparse.csr_array(masks)
+        graph = scipy.sparse.block_array([[None, links], [links.T, None]])
+        linked = scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
         for i, activity in enumerate(_gathered(whole, rows, masks, groups)):
             trials, sitting = rows[masks[i]], rows[linked[len(groups) :] == linked[i]]
             yield Population(trials, numbers[groups[i]], sitting, replace(bare[trials], activity=activity))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+import scipy  # which imports scipy.linalg on first use
 
 Map = Callable[[np.ndarray], np.ndarray]
 _CACHED = 2**17  # numbers in the Jacobians of one batch
@@ -58,7 +58,7 @@ def relaxed(step: Map, states: np.ndarray) -> np.ndarray:
 def _corrections(jacobian: Map, states: np.ndarray, moves: np.ndarray, damping: np.ndarray) -> np.ndarray:
     """The damped Gauss-Newton steps. One that rounding makes impossible is zero, and so is tried with more damping."""
     corrections, size = np.zeros_like(states), max(1, _CACHED // states.shape[1] ** 2)
-    solve = get_lapack_funcs("posv", [states])
+    solve = scipy.linalg.get_lapack_funcs("posv", [states])
     for first in range(0, len(states), size):
         rows = slice(first, first + size)
         slopes = jacobian(states[rows])

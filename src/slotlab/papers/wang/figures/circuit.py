@@ -43,7 +43,10 @@ def _group_grid(circuit: xr.Dataset, ax: Axes, maps: dict[str, Any], rows: str, 
                 )
             )
         panel.set_title(name, pad=3)
-        panel.tick_params(labelbottom=panel in grid[-1])
+    for panel in grid[:-1].flat:
+        panel.set_xticks([])
+    for panel in grid[:, 1:].flat if rows == "item" else ():
+        panel.set_yticks([])
     for panel in grid[-1]:
         panel.set_xlabel("step")
     for panel in grid[:, 0]:
