@@ -1,6 +1,7 @@
 """Rewrite the generated tables and the pictures of the manual, from results/ and the shipped networks.
 
-Run `slotlab report` on each folder of results/ first, and `slotlab rules -o results/rules`.
+Run `slotlab report` on each study of results/ first, which for `paper` makes the findings from the weights,
+and `slotlab rules -o results/rules`.
 """
 
 import contextlib
@@ -10,6 +11,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -28,7 +30,7 @@ calibration = importlib.import_module("calibration")
 RESULTS = DOCS.parent / "results"
 GENERATED = re.compile(r"(?<=<!-- generated -->\n).*(?=<!-- end -->)", re.DOTALL)
 COPIED = {
-    "paper": ("error-by-length", "types", "slots-and-skips", "motifs"),
+    "paper": ("error-by-length", "types", "slots-and-skips", "motifs", "attractors"),
     "learning-rates": ("learning-rates",),
     "rules": ("learning-speeds",),
 }
@@ -39,12 +41,13 @@ def _table(rows: pd.DataFrame) -> str:
     return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 
-def scorecard_text() -> str:
+def scorecard_text(studies: Sequence[str] = ("paper", "kaiming", "learning-rates")) -> str:
     """What the committed results say, as Markdown."""
     views, runs = [], []
-    for name in ("paper", "kaiming", "learning-rates"):
+    for name in studies:
         run = sl.open_run(RESULTS / name)
-        findings = run.all_results()
+        if not (findings := run.all_results()):
+            raise SystemExit(f"results/{name} has no findings yet. Run: slotlab report results/{name}")
         views += [view for own in findings for view in own.views()]
         seeds = Counter(own.settings["seed"] for own in findings)
         cells = len(run.names) // len(run.study.sweep["seed"])
@@ -154,7 +157,7 @@ def draw_pictures() -> None:
     example: dict[str, object] = {}
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         exec(
-            "".join(re.findall(r"```python\n(.*?)```", (DOCS / "how-to/data.md").read_text("utf-8"), re.DOTALL)),
+            "".join(re.findall(r"```python\n(.*?)```", (DOCS / "how-to/neurons.md").read_text("utf-8"), re.DOTALL)),
             example,
         )
         save(sl.plot.verdicts(example["verdict"]), "verdicts")

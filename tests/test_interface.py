@@ -109,7 +109,7 @@ def test_reprs_fit_in_a_few_lines():
     rng, net, task = np.random.default_rng(0), sl.load("network-2"), sl.RetroCue(length=3)
     recording, study, agent = net.simulate(3, 40), read_study("paper"), sl.RuleAgent()
     agent.play(next(sl.MatchToSample().episodes(1, seed=0)))
-    findings = sl.open_run(ROOT / "results/paper").results(study.members[0].name)
+    findings = sl.open_run(ROOT / "results/kaiming").all_results()[0]
     settings, trials = sl.AnalysisSettings(), task.sample(rng, 50)
     recipe = sl.Recipe(task, sl.NetworkSettings(hidden=4), sl.TrainingSettings(), 0)
     examples = [

@@ -89,7 +89,7 @@ def test_a_network_at_the_wrong_delay_has_no_type_though_it_beats_chance():
 
 @pytest.mark.parametrize(
     ("study", "counts"),
-    [("paper", [27, 45, 0]), ("kaiming", [10, 14, 0]), ("learning-rates", [41, 27, 4])],
+    [("kaiming", [10, 14, 0]), ("learning-rates", [41, 27, 4])],
 )
 def test_the_published_networks_keep_their_types_unless_they_recall_single_items_only(study, counts):
     results = [own.parts["behavior"] for own in sl.open_run(ROOT / "results" / study).all_results()]

@@ -61,8 +61,8 @@ def test_a_read_only_install_without_a_home(tmp_path):
     script = (
         "import slotlab as sl; print(sl.__file__, sl.behavior(sl.load('network-1').simulate(2, 50)).n.sum().item())"
     )
-    results = Path(__file__).parents[2] / "results/paper"
-    for arguments, ending in ((["-m", "slotlab", "status", results], "72 finished"), (["-c", script], "100")):
+    results = Path(__file__).parents[2] / "results/kaiming"
+    for arguments, ending in ((["-m", "slotlab", "status", results], "24 finished"), (["-c", script], "100")):
         result = subprocess.run(
             [sys.executable, *arguments], cwd=tmp_path, env=os.environ | home, capture_output=True, text=True
         )

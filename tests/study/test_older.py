@@ -89,8 +89,9 @@ def test_once_analysed_again_weights_without_a_checksum_are_covered_by_their_res
 
 
 def test_the_published_results_are_not_trained_again_for_another_analysis(out):
-    shutil.copytree(Path(__file__).parents[2] / "results/paper", out)
+    shutil.copytree(Path(__file__).parents[2] / "results/kaiming", out)
     before = snapshot(out)
     with pytest.raises(sl.InputError, match="without its weights.*analysis.type_margin is 0.3 there and 0.4 here"):
-        run_here("paper", out, "analysis.type_margin=0.4", workers=mock.Mock(capacity=mock.Mock(side_effect=OSError)))
+        idle = mock.Mock(capacity=mock.Mock(side_effect=OSError))
+        run_here("kaiming", out, "seed=0", "analysis.type_margin=0.4", workers=idle)
     assert snapshot(out) == before
