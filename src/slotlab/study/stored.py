@@ -178,7 +178,7 @@ class Stored:
     def _progress(self, metadata: Metadata) -> Progress:
         check_version(metadata["format_version"], FORMAT_VERSION)
         if "progress" not in metadata:
-            raise InputError("a study did not write this network. Move it away, and analyse it with `slotlab analyze`.")
+            raise ValueError("no study wrote this network")
         progress, recipe = Progress.of(metadata), self.member.recipe
         if progress.identity != recipe.identity:
             raise InputError(f"{differences.of_recipes(Checkpoint.recipe_of(metadata), recipe)}. {_MISPLACED}")
