@@ -124,15 +124,20 @@ def test_published_rows_follow_from_the_committed_weights(tmp_path):
         "hidden400-relu-identity-weighted-mse",
         "hidden200-tanh-identity-weighted-mse",
         "hidden100-tanh-identity-mse",
+        "hidden100-tanh-scaled-tanh-mse",
+        "hidden100-relu-identity-mse",
     ):
         shutil.copy(ROOT / f"results/paper/networks/{name}-seed0.safetensors", tmp_path / "networks")
     page = report_study(tmp_path, mock.Mock()).read_text("utf-8")
     assert "Are the slots attractors?" in page and "Motifs between subspaces" in page
+    assert all(f"Compare Wang et al., Fig. S{number}." in page for number in (2, 3, 5, 7, 8, 10, 11, 12, 13, 14, 16))
+    copied = runpy.run_path(str(ROOT / "docs/generate.py"))["COPIED"]["paper"]
+    assert all((tmp_path / f"figures/{name}.png").exists() for name in copied)
     again, published = (
         pd.read_csv(own / "networks.csv", index_col="name") for own in (tmp_path, ROOT / "results/paper")
     )
     columns = ["type", "slots", "memory_input_held", "memory_transient", *again.filter(like="error_len")]
-    assert len(again) == 3
+    assert len(again) == 5
     pd.testing.assert_frame_equal(again[columns], published.loc[again.index, columns], check_dtype=False, atol=0.01)
 
 
