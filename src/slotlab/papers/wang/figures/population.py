@@ -139,7 +139,7 @@ def motif_counts(counts: MotifCounts, *, ax: Axes | None = None) -> None:
         panel.set(xlabel=f"networks in which it is {word}", ylim=(len(counts) - 0.4, -0.6), xmargin=0.08)
         whole_ticks(panel.xaxis)
     if "unspecific" in counts and counts.unspecific.any():
-        label = "its controls harm as much"
+        label = "harms, but not clearly more than controls"
         grid[-1].barh(counts.index, counts.unspecific, left=counts.needed, color=RED, alpha=0.25, label=label)
         grid[-1].legend(loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0)
 

@@ -38,10 +38,10 @@ def _answer(view: View) -> str:
         )
     else:  # where the results say why, the page does so elsewhere
         return "" if "circuit" in view.skipped else "It has no separate sensory, slot and readout groups."
-    motifs = motifs_found(view.parts)
+    motifs, by = motifs_found(view.parts), "signs" if "circuit" in view.parts else "weights"
     return paragraph(
         f"Sensory, slot and readout {kind} exist for {named('item', np.unique(positions))}, and "
-        f"{motifs.present.sum()} of the {len(motifs)} motifs of Wang et al. that were sought are found by their signs.",
+        f"{motifs.present.sum()} of the {len(motifs)} motifs of Wang et al. that were sought are found by their {by}.",
         _idle(idle),
     )
 

@@ -18,7 +18,7 @@ _FAIR = 0.8  # of a lesion's size, that its controls should remove
 _WORDS = {
     "needed": "needed",
     "clearing only": "needed for clearing only",
-    "unspecific": "harmful to lose, but no more so than its controls",
+    "unspecific": "harmful to lose, but not clearly more so than its controls",
     "not needed": "not needed",
 }
 
